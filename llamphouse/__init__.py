@@ -1,0 +1,1 @@
+"""Durable agents for Python apps."""

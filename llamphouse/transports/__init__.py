@@ -1,0 +1,1 @@
+"""How a client reaches the engine: a child's stdio, or HTTP."""

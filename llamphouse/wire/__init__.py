@@ -1,0 +1,1 @@
+"""What the SDK and the server both speak: JSON, HTTP, server-sent events and signatures."""

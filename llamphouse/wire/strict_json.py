@@ -1,0 +1,54 @@
+"""JSON that every database, provider and browser accepts: UTF-8, finite numbers, bounded depth."""
+
+import json
+from typing import Any
+
+Json = dict[str, Any]
+
+MAX_DEPTH = 200
+
+
+def _finite(literal: str) -> float:
+    number = float(literal)
+    if number - number:  # Only infinities and NaN differ from themselves by anything.
+        raise ValueError(f"{literal} is not a finite number")
+    return number
+
+
+_encoder = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
+)
+_decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+
+
+def encode(value: object) -> bytes:
+    """A lone surrogate, which UTF-8 cannot hold, becomes `?`."""
+    return _encoder.encode(value).encode(errors="replace")
+
+
+def decode(source: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
+    """Parse JSON from outside. Raises ValueError, with the cause."""
+    text = source if isinstance(source, str) else source.decode("utf-8-sig")
+    try:
+        value = _decoder.decode(text)
+    except RecursionError:
+        too_deep = True
+    else:
+        too_deep = text.count("{") + text.count("[") > max_depth and _deeper(value, max_depth)
+    if too_deep:
+        raise ValueError(f"it is nested deeper than the limit of {max_depth} levels")
+    return value
+
+
+def _deeper(value: object, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+        ]
+        if not level:
+            return False
+    return any(isinstance(item, dict | list) for item in level)

@@ -1,0 +1,1 @@
+"""The engine and its faces. Apps import `llamphouse`, never this package."""

@@ -1,0 +1,1 @@
+"""The faces. Each translates one protocol to the engine, and holds no rule of its own."""

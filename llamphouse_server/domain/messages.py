@@ -1,0 +1,64 @@
+"""The provider-neutral vocabulary of a conversation."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from llamphouse.wire.strict_json import Json
+
+Role = Literal["user", "assistant", "tool", "summary"]
+
+
+class Image(NamedTuple):
+    media_type: str
+    data: str  # Base64.
+
+
+class Call(NamedTuple):
+    """A model's request to run a tool."""
+
+    id: str
+    name: str
+    arguments: str  # JSON text. In a stored message it is always an object.
+
+
+class Usage(NamedTuple):
+    input: int = 0  # Cached tokens included.
+    output: int = 0
+    cached: int = 0
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input, self.output + other.output, self.cached + other.cached
+        )
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Message:
+    """One entry of a thread's log. Change its content only with `dataclasses.replace`."""
+
+    role: Role
+    text: str = ""
+    images: tuple[Image, ...] = ()
+    calls: tuple[Call, ...] = ()
+    # What a provider wants back unchanged, such as signed reasoning. Only it can read this.
+    echo: Json | None = None
+
+    # A tool message: which call it answers, and whether it reports a failure.
+    call_id: str = ""
+    tool: str = ""
+    failed: bool = False
+
+    id: str = ""
+    run: str | None = None
+    person: str | None = None
+    position: int = 0
+    created_at: float = 0.0
+    # Kept for people to read, but no longer sent to a model.
+    withheld: bool = False
+    # Written by the engine for the model, and so no part of what people said.
+    internal: bool = False
+    # A summary stands for the messages up to this position.
+    covers: int = 0
+
+    # Its bytes in each provider's format, so that a long history is encoded once.
+    encoded: dict[str, bytes] = field(default_factory=dict, init=False)

@@ -1,0 +1,1 @@
+"""Runs: accepting, executing, journalling and following them."""

@@ -1,0 +1,1 @@
+"""Models: one module a provider, behind one interface."""

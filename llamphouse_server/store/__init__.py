@@ -1,0 +1,1 @@
+"""The SQL, one module a table, and the database that runs it."""
