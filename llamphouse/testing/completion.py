@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .replies import Call, Part, Raw, Say, raw, say
@@ -18,7 +18,7 @@ def render(reply: object, request: Request) -> Raw:
         reply = reply(request)
     if isinstance(reply, Raw):
         return reply
-    items = reply if isinstance(reply, list | tuple) else [reply]
+    items: Sequence[Any] = reply if isinstance(reply, list | tuple) else [reply]
     if not all(isinstance(item, str | Say | Call) for item in items):
         raise TypeError(f"{reply!r} is not a reply: use a str, say(), call(), fail() or raw().")
     if not request.is_chat:

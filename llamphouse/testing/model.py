@@ -115,7 +115,7 @@ class ScriptedModel:
         return None
 
     def _unscripted(self, request: Request) -> Reply:
-        for key, ruled in dict(self.rules or {}).items():
+        for key, ruled in self.rules.copy().items():
             if key.search(request.text) if isinstance(key, re.Pattern) else key == request.text:
                 return ruled
         if self.respond and (reply := self.respond(request)) is not None:

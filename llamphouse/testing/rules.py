@@ -87,5 +87,5 @@ def _is_content(content: object) -> bool:
     return isinstance(content, str)
 
 
-def _repeated(values: Iterable[object]) -> list[object]:
+def _repeated(values: Iterable[Any]) -> list[Any]:
     return [value for value, count in Counter(values).items() if count > 1]
