@@ -1,0 +1,201 @@
+"""One outgoing connection, which carries one request at a time."""
+
+import asyncio
+import selectors
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+from typing import cast
+
+from llamphouse.wire.http11 import Parser, ProtocolError, ResponseHead
+from llamphouse.wire.urls import Origin, Url
+
+IDLE_LIMIT = 60.0
+_RELEASE_LIMIT = 1.0
+_READ_AHEAD = 256 * 1024
+
+# select() cannot take a high descriptor, and poll() is not everywhere.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+class HttpError(Exception):
+    """A request failed. `sent` is false only when the other end surely did not act on it."""
+
+    def __init__(self, message: str, sent: bool = True) -> None:
+        super().__init__(message)
+        self.sent = sent
+
+
+class HttpTimeout(HttpError):
+    pass
+
+
+class Connection(asyncio.Protocol):
+    transport: asyncio.Transport
+
+    def __init__(
+        self,
+        origin: Origin,
+        proxy: Url | None,
+        on_idle: Callable[["Connection"], None],
+        on_close: Callable[["Connection"], None],
+    ) -> None:
+        self.origin = origin
+        self.proxy = proxy
+        self.answered = False
+        self._on_idle = on_idle
+        self._on_close = on_close
+        self._loop = asyncio.get_running_loop()
+        self._parser = Parser()
+        self._in_use = True
+        self._closed = False
+        self._error: Exception | None = None
+        self._waiter: asyncio.Future[None] | None = None
+        self._timeout = self._deadline = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def start_tls(self, context: ssl.SSLContext) -> None:
+        """Speak TLS with the origin, through the tunnel that a proxy has opened."""
+        self._parser = Parser()  # Nothing that the proxy said may pass for the origin's words.
+        secured = await self._loop.start_tls(
+            self.transport, self, context, server_hostname=self.origin.host
+        )
+        self.transport = cast(asyncio.Transport, secured)
+
+    async def request(self, method: str, message: bytes, timeout: float) -> ResponseHead:
+        self._in_use, self.answered, self._timeout = True, False, timeout
+        self.transport.write(message)
+        self._expire_in(timeout)
+        try:
+            while (head := self._parser.response(method)) is None:
+                await self._more("before it answered")
+        except ProtocolError as error:
+            raise self._malformed(error) from error
+        return head
+
+    async def read(self) -> bytes:
+        parser = self._parser
+        self._expire_in(self._timeout)
+        try:
+            while not (piece := parser.body()):
+                if self._closed and not self._error:
+                    parser.feed_eof()
+                if parser.done:
+                    break
+                await self._more("in the middle of its answer")
+        except ProtocolError as error:
+            raise self._malformed(error) from error
+        return piece
+
+    def release(self, *, wait: bool) -> None:
+        """Offer the connection for reuse if the response has ended, or with `wait`, soon does."""
+        self._in_use = False
+        if self._closed or self._waiter or not self._parser.keep_alive:
+            self.close()
+        elif self._discard_body():
+            return
+        elif wait:
+            self._expire_in(_RELEASE_LIMIT)
+        else:
+            self.close()
+
+    def is_fresh(self, max_idle: float) -> bool:
+        """An idle socket that is readable has been closed, though the loop may not know yet."""
+        idle_since = self._deadline - IDLE_LIMIT
+        if self._loop.time() - idle_since > max_idle or self.transport.is_closing():
+            return False
+        with _Selector() as selector:
+            selector.register(self.transport.get_extra_info("socket"), selectors.EVENT_READ)
+            return not selector.select(0)
+
+    def close(self, error: Exception | None = None) -> None:
+        if self._closed:
+            return
+        self._closed, self._error = True, error or ConnectionAbortedError("closed at this end")
+        if self._timer:
+            self._timer.cancel()
+        self._on_close(self)
+        with suppress(RuntimeError):  # The loop may have been closed first.
+            self.transport.abort()
+            self._wake()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        self.answered = True
+        self._parser.feed(data)
+        if not self._in_use:
+            self._discard_body()
+        elif self._waiter:
+            self._wake()
+        elif len(self._parser.buffer) > _READ_AHEAD:
+            self.transport.pause_reading()
+
+    def eof_received(self) -> None:
+        self.connection_lost(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not self._closed:
+            self.close()
+            self._error = exc
+
+    def _discard_body(self) -> bool:
+        """Whether that was the end of it, which leaves the connection idle or closed."""
+        parser = self._parser
+        try:
+            parser.body()
+        except ProtocolError:
+            self.close()
+            return True
+        self.transport.resume_reading()
+        if not parser.done:
+            return False
+        if parser.buffer or self.transport.get_write_buffer_size():
+            self.close()
+        else:
+            self._expire_in(IDLE_LIMIT)
+            self._on_idle(self)
+        return True
+
+    async def _more(self, when: str) -> None:
+        if isinstance(self._error, HttpTimeout):
+            raise self._error
+        if self._closed:
+            cause = f" ({self._error})" if self._error else ""
+            raise HttpError(f"The connection to {self.origin} ended {when}{cause}.")
+        self.transport.resume_reading()
+        self._waiter = self._loop.create_future()
+        try:
+            await self._waiter
+        finally:
+            self._waiter = None
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    def _expire_in(self, seconds: float) -> None:
+        # A timer that is early sets itself again, so that most reads only store a number.
+        self._deadline = self._loop.time() + seconds
+        if self._closed or (self._timer and self._timer.when() <= self._deadline):
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self._loop.call_at(self._deadline, self._check_deadline)
+
+    def _check_deadline(self) -> None:
+        self._timer = None
+        if (left := self._deadline - self._loop.time()) > 0:
+            self._expire_in(left)
+        elif not self._in_use:
+            self.close()
+        elif self._waiter and not self._waiter.done():
+            self.close(HttpTimeout(f"{self.origin} sent nothing for {self._timeout:g} s."))
+        elif self._waiter:
+            # Bytes came just in time. If they are not enough, the wait must still end.
+            self._timer = self._loop.call_later(0, self._check_deadline)
+
+    def _malformed(self, error: ProtocolError) -> HttpError:
+        self.close()
+        return HttpError(f"{self.origin} did not answer in valid HTTP. {error}")
