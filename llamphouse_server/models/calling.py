@@ -1,0 +1,191 @@
+"""Asking one model: the request, the idle limit and the retries, for every provider."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+
+from llamphouse.wire.client import HttpError
+from llamphouse_server.domain.fields import LARGEST
+from llamphouse_server.models import faults
+from llamphouse_server.models.dialect import Dialect
+from llamphouse_server.models.interface import Listener, ModelFault, Prompt, Reply
+from llamphouse_server.models.model import Model
+from llamphouse_server.models.reading import Reader
+
+CONNECT_SECONDS = 10
+FIRST_WAIT = 0.25
+LONGEST_BACK_OFF = 20
+LONGEST_WAIT = 120
+# A wait of this many seconds is long enough to tell the caller about.
+NOTICEABLE_WAIT = 5
+ERROR_BODY_BYTES = 64 * 1024
+LONGEST_MESSAGE = 800
+
+
+def dialect_of(model: Model) -> Dialect:
+    if model.dialect is None:
+        api = model.provider.api
+        module = import_module(f"llamphouse_server.models.{api}")
+        model.dialect = getattr(module, api.title())(model)
+    return model.dialect
+
+
+async def ask(model: Model, prompt: Prompt, listener: Listener) -> Reply:
+    """Raises only ModelFault, and then the listener holds no text."""
+    dialect = dialect_of(model)
+    sent, retries = prompt, 0
+    while True:
+        attempt = Attempt(dialect, listener)
+        try:
+            reply = await attempt.run(sent)
+        except ModelFault as caught:
+            # Carried out of this block, so that no later error holds it, unredacted, as context.
+            fault = caught
+        else:
+            if sent is not prompt:
+                _stay_plainer(dialect, prompt, sent)
+            return reply
+        if attempt.has_shown:
+            listener.reset()
+        if plainer := _plainer(dialect, sent, fault):
+            sent = plainer
+            continue
+        if fault.kind != "passing" or retries == model.provider.retries:
+            tries = f" (tried {retries + 1} times)" if retries else ""
+            raise ModelFault(_told(model, fault) + tries, fault.kind, fault.retry_after)
+        wait = max(fault.retry_after or 0, _back_off(retries))
+        if wait > LONGEST_WAIT:
+            message = f"{_told(model, fault)} (it asks for a wait of {wait:.0f} s)"
+            raise ModelFault(message, "passing", wait)
+        if wait >= NOTICEABLE_WAIT:
+            listener.warn(f"{_told(model, fault)} (trying again in {wait:.0f} s)")
+        retries += 1
+        await asyncio.sleep(wait)
+
+
+def _back_off(retries: int) -> float:
+    import random
+
+    return min(FIRST_WAIT * 3.0**retries, LONGEST_BACK_OFF) * random.uniform(0.5, 1)
+
+
+def _told(model: Model, fault: ModelFault) -> str:
+    """Redacted before it is cut, or half a secret could be left."""
+    text = model.redact(f"the model '{model.id}' {fault}")
+    text = "".join(c if c.isprintable() else " " for c in text[: LONGEST_MESSAGE * 4])
+    text = " ".join(text.split())
+    return text if len(text) <= LONGEST_MESSAGE else f"{text[:LONGEST_MESSAGE]}…"
+
+
+def _plainer(dialect: Dialect, prompt: Prompt, fault: ModelFault) -> Prompt | None:
+    """The prompt without something optional that the provider may have objected to.
+
+    Not every server can enforce a schema, and signed reasoning goes stale when what came before
+    it changes.
+    """
+    reason = str(fault).lower()
+    if (
+        fault.kind in ("rejected", "fatal")
+        and re.search("signature|thinking|thought|reasoning|encrypted", reason)
+        and any(map(dialect.has_echo, prompt.messages))
+    ):
+        bare = [replace(m, echo=None) if dialect.has_echo(m) else m for m in prompt.messages]
+        return prompt._replace(messages=bare)
+    if dialect.output_of(prompt) and (
+        fault.kind == "rejected" or re.search("schema|format|grammar", reason)
+    ):
+        return prompt._replace(output=None)
+    return None
+
+
+def _stay_plainer(dialect: Dialect, prompt: Prompt, accepted: Prompt) -> None:
+    """Spares later turns the request that was refused."""
+    if accepted.output is not prompt.output:
+        dialect.refused_output = prompt.output
+    for message, encoded in zip(prompt.messages, dialect.encoded(accepted.messages), strict=True):
+        message.encoded[dialect.author] = encoded
+
+
+class Attempt:
+    """One request. Its one timer looks, when it is due, at when progress was last made."""
+
+    def __init__(self, dialect: Dialect, listener: Listener) -> None:
+        self.has_shown = False
+        self._dialect, self._listener = dialect, listener
+        self._provider = dialect.model.provider
+        self._loop = asyncio.get_running_loop()
+
+    async def run(self, prompt: Prompt) -> Reply:
+        body = self._dialect.body(prompt)
+        reader = self._dialect.reader(self._dialect.author)
+        try:
+            async with asyncio.timeout(None) as limit:
+                self._progress_at = self._loop.time()
+                self._watch(limit)
+                try:
+                    await self._exchange(body, reader)
+                finally:
+                    self._timer.cancel()
+        except (HttpError, TimeoutError) as error:
+            # Once the reply is whole, only its usage can be lost.
+            if reader.finish is None:
+                raise ModelFault(self._describe(error, limit.expired()), "passing") from None
+        reply = reader.reply()
+        self._show(reader)
+        return reply
+
+    def _watch(self, limit: asyncio.Timeout) -> None:
+        due = self._progress_at + self._provider.idle_seconds
+        self._timer = self._loop.call_at(due, self._look, limit, self._progress_at)
+
+    def _look(self, limit: asyncio.Timeout, last_seen: float) -> None:
+        if self._progress_at == last_seen:
+            limit.reschedule(self._loop.time())
+        else:
+            self._watch(limit)
+
+    def _describe(self, error: Exception, idle: bool) -> str:
+        if idle:
+            return (
+                f"sent nothing for {self._provider.idle_seconds:g} s, the idle limit; if it needs "
+                "longer, raise its provider's idleSeconds or LLAMPHOUSE_MODEL_IDLE_SECONDS"
+            )
+        return f"gave no reply: {error}"
+
+    async def _exchange(self, body: bytes, reader: Reader) -> None:
+        dialect = self._dialect
+        async with await dialect.model.http.send(
+            "POST",
+            dialect.url,
+            dialect.headers,
+            body,
+            connect_timeout=CONNECT_SECONDS,
+            timeout=LARGEST,  # The idle limit is ours: it knows a ping from progress.
+            replayable=True,
+        ) as response:
+            if response.status != 200:
+                error = b""
+                with suppress(HttpError):  # The status says enough.
+                    while len(error) < ERROR_BODY_BYTES and (data := await response.read()):
+                        error += data
+                raise faults.from_response(
+                    response.status, response.headers, error, self._provider.key_source
+                )
+            while not reader.ended:
+                data = await response.read()
+                try:
+                    if not data:
+                        reader.close()
+                    elif reader.feed(data):
+                        self._progress_at = self._loop.time()
+                finally:
+                    self._show(reader)
+            response.release()
+
+    def _show(self, reader: Reader) -> None:
+        for text in reader.fresh:
+            self.has_shown = True
+            self._listener.delta(text)
+        reader.fresh.clear()
