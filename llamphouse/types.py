@@ -1,0 +1,181 @@
+"""What the clients take and return. At run time each of these is a plain dict."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NotRequired, TypedDict
+
+Path = str | os.PathLike[str]
+
+
+class Local(TypedDict, total=False):
+    workspace: Path
+    home: Path
+    model: str
+    env: Mapping[str, str]
+    command: Sequence[Path]
+    lampson_tools: bool
+
+
+class Person(TypedDict, total=False):
+    id: str
+    name: str
+    kind: Literal["human", "agent", "system"]
+
+
+class Image(TypedDict):
+    media_type: str
+    data: str | bytes  # Base64 text, or the file's bytes.
+
+
+class Usage(TypedDict):
+    input: int
+    output: int
+    cached: int
+
+
+class Approval(TypedDict):
+    id: str
+    tool: str
+    args: dict[str, Any]
+    agent: str
+    thread: str | None
+    run: str
+    person: str | None
+    expires_at: float
+
+
+class Failure(TypedDict):
+    message: str
+    code: str
+    status: int
+
+
+class Result(TypedDict):
+    agent: str
+    thread: str | None
+    session: str
+    run: str
+    text: str
+    steps: int
+    usage: Usage
+    # done, length, refusal, max_steps, budget, approval, cancelled, or "error: <why>".
+    stopped: str
+    output: NotRequired[Any]
+    approvals: NotRequired[list[Approval]]
+    error: NotRequired[Failure]
+
+
+class Job(TypedDict):
+    job: str
+    status: Literal["queued", "running", "approval", "done", "error", "cancelled"]
+    result: NotRequired[Result | None]
+    delivered: NotRequired[bool]
+
+
+class AgentInfo(TypedDict):
+    id: str
+    description: str
+
+
+class ToolCall(TypedDict):
+    id: str
+    name: str
+    args: dict[str, Any]
+
+
+class ToolResult(TypedDict):
+    call: ToolCall
+    output: str
+    failed: bool
+
+
+class Message(TypedDict):
+    id: str
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    run: str | None
+    person: str | None
+    created_at: float
+    images: NotRequired[list[Image]]
+    tool_calls: NotRequired[list[ToolCall]]
+    call_id: NotRequired[str]
+    tool: NotRequired[str]
+    failed: NotRequired[bool]
+    withheld: NotRequired[bool]
+
+
+class Thread(TypedDict):
+    agent: str
+    thread: str | None
+    session: str
+    person: str | None
+    created_at: float
+    updated_at: float
+
+
+class Receipt(TypedDict):
+    run: str
+    agent: str
+    model: str
+    prompt: str
+    tools: list[dict[str, Any]]
+    settings: dict[str, Any]
+    steps: list[dict[str, Any]]
+
+
+class Session(TypedDict):
+    agent: str
+    thread: str | None
+    session: str
+
+
+class _Event(TypedDict):
+    agent: str
+    run: str
+    seq: int
+
+
+class SessionEvent(_Event):
+    kind: Literal["session"]
+    data: Session
+
+
+class TextEvent(_Event):
+    kind: Literal["delta", "assistant", "reset", "warning", "error"]
+    data: str
+
+
+class ToolCallEvent(_Event):
+    kind: Literal["tool_call"]
+    data: ToolCall
+
+
+class ToolResultEvent(_Event):
+    kind: Literal["tool_result"]
+    data: ToolResult
+
+
+class ApprovalEvent(_Event):
+    kind: Literal["approval"]
+    data: Approval
+
+
+class DoneEvent(_Event):
+    kind: Literal["done"]
+    data: Result
+
+
+Event = SessionEvent | TextEvent | ToolCallEvent | ToolResultEvent | ApprovalEvent | DoneEvent
+
+
+class AskOptions(TypedDict, total=False):
+    agent: str | None
+    thread: str | None
+    session: str | None
+    from_: Person | None
+    meta: Mapping[str, Any] | None
+    images: Sequence[Image | Path | bytes] | None
+    output: Any
+    idempotency_key: str | None
+    on_busy: Literal["queue", "steer", "interrupt", "reject"] | None
+    timeout: float | None
