@@ -109,12 +109,12 @@ class Connection(asyncio.Protocol):
             return not selector.select(0)
 
     def close(self, error: Exception | None = None) -> None:
+        self._on_close(self)
         if self._closed:
             return
         self._closed, self._error = True, error or ConnectionAbortedError("closed at this end")
         if self._timer:
             self._timer.cancel()
-        self._on_close(self)
         with suppress(RuntimeError):  # The loop may have been closed first.
             self.transport.abort()
             self._wake()
