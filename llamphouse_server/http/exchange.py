@@ -141,8 +141,9 @@ class Exchange:
         connection, server = self._connection, self._connection.server
         if connection.read_deadline != inf:
             self._patience = connection.read_deadline - server.loop.time()
-            connection.read_deadline = inf
         self._patience = server.limits.patience(self._patience, received)
+        if self._patience > 0 or connection.parser.done:
+            connection.read_deadline = inf
 
     async def _send(self, message: Message) -> None:
         connection = self._connection
