@@ -8,7 +8,14 @@ from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.models import schemas
 from llamphouse_server.models.chat_reader import ChatReader
-from llamphouse_server.models.dialect import NOTHING, Dialect, data_url, portable_id, result_text
+from llamphouse_server.models.dialect import (
+    NOTHING,
+    Dialect,
+    data_url,
+    declared,
+    portable_id,
+    result_text,
+)
 from llamphouse_server.models.interface import Prompt
 from llamphouse_server.models.model import Model
 
@@ -62,11 +69,7 @@ class Chat(Dialect):
         return [b',"messages":[', b",".join(messages), b"]", *tools]
 
     def describe_tools(self, tools: Sequence[ToolSpec]) -> list[Json]:
-        functions = (
-            {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-            for tool in tools
-        )
-        return [{"type": "function", "function": function} for function in functions]
+        return [{"type": "function", "function": declared(tool)} for tool in tools]
 
     def encode_message(self, message: Message) -> bytes:
         if message.role == "assistant":

@@ -22,6 +22,8 @@ class Dialect(ABC):
 
     reader: type[Reader]
     url: str
+    # The roles that `turns` puts in the same turn as the tool results before them.
+    joins_results: tuple[str, ...] = ()
 
     def __init__(self, model: Model, credentials: dict[str, str], constants: Json) -> None:
         provider = model.provider
@@ -80,7 +82,7 @@ class Dialect(ABC):
         return [message.encoded.get(author) or self._remember(message) for message in messages]
 
     def turns(self, messages: Sequence[Message], openings: Mapping[str, bytes]) -> bytes:
-        """For providers whose turns are lists of blocks: neighbours that open alike are one."""
+        """For providers whose turns are lists of blocks. Neighbours of one role make one turn."""
         if not messages or messages[0].role == "assistant":
             messages = [GO_ON, *messages]
         if messages[-1].role == "assistant":
@@ -88,7 +90,7 @@ class Dialect(ABC):
         pieces: list[bytes] = []
         role = None
         for message, blocks in zip(messages, self.encoded(messages), strict=True):
-            if role and openings[role] is openings[message.role]:
+            if message.role == role or (role == "tool" and message.role in self.joins_results):
                 pieces += b",", blocks
             else:
                 pieces += b"]}," if role else b"[", openings[message.role], blocks
@@ -109,7 +111,7 @@ class Dialect(ABC):
         return message.echo is not None and message.echo.get("by") == self.author
 
     def parts(self, message: Message) -> Iterator[tuple[Kind, Any, Json]]:
-        """An assistant's message in the order written: a kind, its text or Call, and its extra."""
+        """A message in the order written: a kind, its text or Call, and its extra."""
         layout = message.echo["parts"] if message.echo and self.has_echo(message) else []
         text, calls = message.text, list(message.calls)
         intact = sum(length for _, length, _ in layout) == len(text)
@@ -160,6 +162,10 @@ def merged(base: Json, changes: Json) -> Json:
 
 def listed(values: list[Json]) -> bytes:
     return encode(values)[1:-1]
+
+
+def declared(tool: ToolSpec, schema_field: str = "parameters") -> Json:
+    return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
 
 
 def data_url(image: Image) -> str:

@@ -82,7 +82,8 @@ def _classify(what: str, status: int, error: object, headers: Mapping[str, str])
     passing = status in (408, 409, 429) or (status >= 500 and status != 501)
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
         return ModelFault(message, "passing", _wait(headers, whole))
-    if status in (400, 413, 415, 422) and not re.search(BAD_SETUP, whole, re.I):
+    # Further on, an error may quote the conversation, which can hold any word.
+    if status in (400, 413, 415, 422) and not re.search(BAD_SETUP, whole[:400], re.I):
         return ModelFault(message, "rejected")
     return ModelFault(message, "fatal")
 

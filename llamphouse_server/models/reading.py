@@ -162,7 +162,7 @@ class Reader(ABC):
                 kind = frame.get("type")
                 if kind == "error" or frame.get("error") or frame.get("object") == "error":
                     raise faults.from_stream(frame.get("error") or frame)
-                if kind == "ping" or kind == "keepalive":
+                if kind == "ping" or kind == "keepalive" or not frame:
                     return False
                 read(frame)
         except (AttributeError, LookupError, TypeError, ValueError):
