@@ -54,11 +54,15 @@ def through_pydantic(hint: Any, compiler: Compiler) -> Form:
 
     def convert(value: Any, reading: Reading) -> Any:
         given = reading.unquoted(value) if structured else value
+        source = strict_json.encode(given)  # As JSON, where a date is rightly a string.
         try:
-            # As JSON, so that a strict model still takes a date from a string.
-            converted = adapter.validate_json(strict_json.encode(given))
-        except pydantic.ValidationError as error:
-            raise Mismatch([_problem(each) for each in error.errors()]) from error
+            converted = adapter.validate_json(source, strict=True)
+        except pydantic.ValidationError:
+            reading.cost += RESPELLED
+            try:
+                converted = adapter.validate_json(source)
+            except pydantic.ValidationError as error:
+                raise Mismatch([_problem(each) for each in error.errors()]) from error
         if isinstance(given, dict) and "properties" in root:
             # A model may ignore unknown keys; in a union, one that knows them should win.
             reading.cost += RESPELLED * len(given.keys() - root["properties"].keys())
