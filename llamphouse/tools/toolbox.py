@@ -9,7 +9,7 @@ from functools import partial
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
-from llamphouse import background
+from llamphouse.background import in_thread, shared_loop
 from llamphouse.errors import ToolError
 from llamphouse.tools.definition import DEFAULT_TIMEOUT, Tool, as_tool
 from llamphouse.tools.forms import Mismatch, preview
@@ -99,7 +99,7 @@ class _Call:
             if target and target.is_coroutine:
                 self._on_loop(context, self._run)
             else:
-                background.in_thread(partial(context.run, self._run))
+                in_thread(partial(context.run, self._run))
         except RuntimeError as error:  # The loop is closed, or no more threads can start.
             self._fail(error)
 
@@ -113,7 +113,7 @@ class _Call:
         return not self._cancelled and time.monotonic() < self._deadline
 
     def _on_loop(self, context: Context, step: Callable[[], None]) -> None:
-        (self._loop or background.shared_loop()).call_soon_threadsafe(step, context=context)
+        (self._loop or shared_loop()).call_soon_threadsafe(step, context=context)
 
     def _run(self) -> None:
         if not self._is_wanted():
