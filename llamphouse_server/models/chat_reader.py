@@ -8,7 +8,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Usage
 from llamphouse_server.models import faults
 from llamphouse_server.models.interface import ModelFault, Reply
-from llamphouse_server.models.reading import Finish, Part, Reader, paired, string, tokens
+from llamphouse_server.models.reading import Finish, Part, Reader, json_text, paired, string, tokens
 
 FINISHES: dict[str, Finish] = {
     "length": "length",
@@ -146,36 +146,35 @@ class ChatReader(Reader):
     def _read_call(self, fragment: Json) -> None:
         function = fragment.get("function") or {}
         index, id = fragment.get("index"), string(fragment.get("id"))
-        name, arguments = string(function.get("name")), function.get("arguments")
-        call = self._call_at.get(index)
-        if call and id and call.id and id != call.id:
-            call = self._call_with_id.get((index, id))
-            if call is None and not name:
-                # A new id with no name opens nothing: some servers make one up for each piece.
-                call = None if _is_whole(self._call_at[index]) else self._call_at[index]
-        if call is None or (name and call.name and _starts_anew(call, name, id, arguments)):
-            call = self.open("call")
+        name, arguments = string(function.get("name")), json_text(function.get("arguments"))
+        call = self._call_for(index, id, name)
+        opens_object = arguments.lstrip().startswith("{")
+        renamed = name not in ("", call.name)
+        # The rest of a name comes bare, unlike the name of another call.
+        other_tool = renamed and (id or fragment.get("type")) and not name.startswith(call.name)
+        if other_tool or ((opens_object or renamed) and _is_whole(call)):
+            if not renamed and call.written == "{}":
+                call.pieces.clear()  # It stood in for the arguments that come now.
+            elif not renamed and id and arguments in (call.written, "{}"):
+                arguments = ""  # The same call, said again.
+            else:
+                # A further call, though neither its index nor its id is new.
+                call, name = self.open("call"), name or call.name
         call.id = call.id or id
         self._call_at[index] = self._call_with_id[index, call.id] = call
-        if name != call.name:
-            call.name = name if name.startswith(call.name) else call.name + name
-        if arguments and call.pieces == ["{}"]:
-            call.pieces.clear()  # It stood in for arguments yet to come.
-        if arguments != {} or not call.pieces:
-            self.write(call, arguments)
+        call.name = name if name.startswith(call.name) else call.name + name
+        self.write(call, arguments)
         if extra := fragment.get("extra_content"):
             call.extra["extra_content"] = extra
 
-
-def _starts_anew(call: Part, name: str, id: str, arguments: object) -> bool:
-    """Whether a named fragment is a further call, though neither its index nor its id is new."""
-    if not _is_whole(call):
-        return False
-    if name != call.name:
-        return True
-    if call.pieces == ["{}"] and id:
-        return False
-    return bool(arguments.strip() if isinstance(arguments, str) else arguments) or not id
+    def _call_for(self, index: object, id: str, name: str) -> Part:
+        latest = self._call_at.get(index)
+        if latest and (not id or latest.id in ("", id)):
+            return latest
+        if known := self._call_with_id.get((index, id)):
+            return known
+        # A new id opens a call, unless it is nameless: some servers make one up for each piece.
+        return latest if latest and not name and not _is_whole(latest) else self.open("call")
 
 
 def _is_whole(call: Part) -> bool:

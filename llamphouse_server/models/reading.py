@@ -121,9 +121,7 @@ class Reader(ABC):
 
     def write(self, part: Part, piece: object) -> None:
         if type(piece) is not str:
-            # Some servers give a call's arguments as the object itself.
-            is_object = part.kind == "call" and piece is not None
-            piece = strict_json.encode(piece).decode() if is_object else string(piece)
+            piece = json_text(piece) if part.kind == "call" else string(piece)
         if not piece:
             return
         self._characters += len(piece)
@@ -186,6 +184,13 @@ def string(value: object) -> str:
     if value is not None and type(value) is not str:
         raise TypeError("not a string")
     return value or ""
+
+
+def json_text(arguments: object) -> str:
+    """A call's arguments, which some servers give as the object itself."""
+    if arguments is None or type(arguments) is str:
+        return arguments or ""
+    return strict_json.encode(arguments).decode()
 
 
 def tokens(counts: Any, key: str) -> int:
