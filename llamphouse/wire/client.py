@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Self
 
 from llamphouse.wire.connection import IDLE_LIMIT, Connection, HttpError, HttpTimeout
-from llamphouse.wire.http11 import ResponseHead, encode_headers, header_dict
+from llamphouse.wire.headers import encode_headers, header_dict
+from llamphouse.wire.http11 import ResponseHead
 from llamphouse.wire.urls import Origin, Url, parse_url, proxy_for
 
 __all__ = ["HttpClient", "HttpError", "HttpTimeout", "Response"]

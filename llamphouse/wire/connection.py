@@ -7,7 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 
-from llamphouse.wire.http11 import Parser, ProtocolError, ResponseHead
+from llamphouse.wire.headers import ProtocolError
+from llamphouse.wire.http11 import Parser, ResponseHead
 from llamphouse.wire.urls import Origin, Url
 
 IDLE_LIMIT = 60.0

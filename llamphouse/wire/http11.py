@@ -1,38 +1,22 @@
 """HTTP/1.1 (RFC 9112) for both ends, with no I/O. Whatever is ambiguous is refused."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
-Headers = list[tuple[bytes, bytes]]
+from llamphouse.wire.headers import TEXT, TOKEN, Headers, ProtocolError, parse_headers, says_close
 
 MAX_HEAD = 64 * 1024
 LAST_CHUNK = b"0\r\n\r\n"
 _MAX_CHUNK_LINE = 1024
 
-_TOKEN = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+"
-_TEXT = rb"[\t -~\x80-\xff]*"
-_is_name = re.compile(_TOKEN).fullmatch
-_is_value = re.compile(_TEXT).fullmatch
 _is_host = re.compile(rb"(?:\[[0-9A-Za-z:.%]+\]|[-\w.~%!$&'()*+;=]*)(?::\d*)?").fullmatch
-_valid_fields = re.compile(rb"(?:%b:%b\r\n)*" % (_TOKEN, _TEXT)).match
-_request_line = re.compile(rb"(%b) ([!-~]+) HTTP/1\.(\d)\r\n" % _TOKEN).match
-_status_line = re.compile(rb"HTTP/1\.(\d) ([1-9]\d\d)(?: %b)?\r\n" % _TEXT).match
-_chunk_line = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;%b)?\r\n" % _TEXT).match
+_request_line = re.compile(rb"(%b) ([!-~]+) HTTP/1\.(\d)\r\n" % TOKEN).match
+_status_line = re.compile(rb"HTTP/1\.(\d) ([1-9]\d\d)(?: %b)?\r\n" % TEXT).match
+_chunk_line = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;%b)?\r\n" % TEXT).match
 # A bare LF ends the search too, so that its sender is refused instead of left waiting.
 _blank_line = re.compile(rb"\n\r?\n").search
 
-_FRAMING = {b"connection", b"content-length", b"expect", b"host", b"transfer-encoding"}
 _DONE, _SIZED, _UNTIL_CLOSE, _CHUNK_START, _CHUNK_END, _TRAILERS = range(6)
-
-
-class ProtocolError(ValueError):
-    """A message breaks the rules. The text quotes no header value, which may be a key."""
-
-    def __init__(self, message: str, status: int = 400, code: str = "bad_http") -> None:
-        super().__init__(message)
-        self.status = status
-        self.code = code
 
 
 class RequestHead(NamedTuple):
@@ -83,7 +67,7 @@ class Parser:
                 "The request line must be METHOD /percent-encoded-path HTTP/1.1, ending in CRLF."
             )
         method, target, minor = line.groups()
-        headers, framing = _fields(head, line.end())
+        headers, framing = parse_headers(head, line.end())
         if not target.startswith(b"/") and (method, target) != (b"OPTIONS", b"*"):
             target, framing[b"host"] = _split_absolute(target)
             headers = [pair for pair in headers if pair[0] != b"host"]
@@ -102,7 +86,7 @@ class Parser:
             if not (line := _status_line(head)):
                 raise ProtocolError("The reply does not start with an HTTP/1.1 status line.")
             status = int(line[2])
-            headers, framing = _fields(head, line.end())
+            headers, framing = parse_headers(head, line.end())
             if status < 200:
                 continue
             if not has_body(method, status):
@@ -150,7 +134,7 @@ class Parser:
                 break
         del buffer[:at]
         if state == _TRAILERS and (trailers := self._take_head()) is not None:
-            _fields(trailers, 2)
+            parse_headers(trailers, 2)
             state = _DONE
         self._state, self._left = state, left
         return b"".join(pieces)
@@ -193,25 +177,6 @@ class Parser:
         self.keep_alive = modern and not closes and self._state != _UNTIL_CLOSE
 
 
-def _fields(head: bytes, start: int) -> tuple[Headers, dict[bytes, bytes]]:
-    """Every header, and by name those that bear on the connection."""
-    valid = _valid_fields(head, start)
-    if not valid or head[valid.end() :] != b"\r\n":
-        raise ProtocolError(
-            "Each header must be Name: value on one line that ends in CRLF, "
-            "with no space before the colon and no control character."
-        )
-    headers = []
-    framing: dict[bytes, bytes] = {}
-    for line in head[start:-2].splitlines():
-        name, _, value = line.partition(b":")
-        name, value = name.lower(), value.strip()
-        headers.append((name, value))
-        if name in _FRAMING:
-            framing[name] = framing[name] + b"," + value if name in framing else value
-    return headers, framing
-
-
 def _split_absolute(target: bytes) -> tuple[bytes, bytes]:
     if not (url := re.fullmatch(rb"(?i:https?)://([^/?]+)/?(.*)", target)):
         raise ProtocolError("The request's path must start with a slash.")
@@ -220,35 +185,6 @@ def _split_absolute(target: bytes) -> tuple[bytes, bytes]:
 
 def has_body(method: str, status: int) -> bool:
     return not (method == "HEAD" or status in (204, 304) or (method == "CONNECT" and status < 300))
-
-
-def says_close(connection: bytes) -> bool:
-    return b"close" in connection.lower().replace(b",", b" ").split()
-
-
-def header_dict(headers: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
-    """Headers as text. The values of a repeated one are joined."""
-    joined: dict[str, str] = {}
-    for raw_name, raw_value in headers:
-        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
-        if name in joined:
-            value = joined[name] + ("; " if name == "cookie" else ", ") + value
-        joined[name] = value
-    return joined
-
-
-def encode_headers(headers: Iterable[tuple[bytes, bytes]]) -> bytes:
-    """Header lines, without the blank line that ends a head."""
-    lines = []
-    for name, value in headers:
-        if not _is_name(name):
-            raise ProtocolError("A header's name is empty or holds a character that names cannot.")
-        if not _is_value(value):
-            raise ProtocolError(
-                f"The {name.decode()} header holds a line break or another control character."
-            )
-        lines.append(b"%b: %b\r\n" % (name, value))
-    return b"".join(lines)
 
 
 def encode_chunk(data: bytes) -> bytes:

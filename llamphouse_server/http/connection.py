@@ -5,7 +5,8 @@ from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING, cast
 
-from llamphouse.wire.http11 import Parser, ProtocolError
+from llamphouse.wire.headers import ProtocolError
+from llamphouse.wire.http11 import Parser
 from llamphouse_server.http.exchange import WRITE_SIZE, Exchange, error_reply
 from llamphouse_server.http.limits import RequestTimeout
 

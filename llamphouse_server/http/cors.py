@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from llamphouse.wire.http11 import header_dict
+from llamphouse.wire.headers import header_dict
 from llamphouse_server.domain.errors import BadConfig, Forbidden
 from llamphouse_server.http.asgi import App, Message, Receive, Scope, Send
 from llamphouse_server.http.messages import Response, json_response

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from llamphouse.wire import http11, strict_json
+from llamphouse.wire.headers import Headers, encode_headers, says_close
 from llamphouse_server.http.asgi import TIMES_UPLOADS, ClientGone, Message, Scope
 
 if TYPE_CHECKING:
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from llamphouse_server.http.server import Server
 
 WRITE_SIZE = 64 * 1024
+
+# From 2.4 on, frameworks stop listening for a disconnect, and their idle streams miss it.
+_ASGI = {"version": "3.0", "spec_version": "2.3"}
 
 _logger = logging.getLogger("llamphouse.http")
 _REASONS = {status.value: status.phrase.encode() for status in HTTPStatus}
@@ -95,8 +99,7 @@ class Exchange:
         peer, local = self._connection.peer, self._connection.transport.get_extra_info("sockname")
         return {
             "type": "http",
-            # From 2.4 on, frameworks stop listening for a disconnect, and idle streams miss it.
-            "asgi": {"version": "3.0", "spec_version": "2.3"},
+            "asgi": _ASGI,
             "http_version": head.version,
             "method": head.method,
             "scheme": "https" if server.tls else "http",
@@ -150,7 +153,9 @@ class Exchange:
         expected = "http.response.body" if self.status else "http.response.start"
         while connection.write_deadline != inf and not self._over:
             await self._wait()
-        if self._over or connection.transport.is_closing():
+        if not self._over and connection.transport.is_closing():
+            connection.next_request(keep_alive=False)  # The loop reports a loss only later.
+        if self._over:
             raise ClientGone("The response has ended, or its client has gone.")
         if message["type"] != expected:
             raise RuntimeError(f"Expected {expected}, but the app sent {message['type']}.")
@@ -179,7 +184,7 @@ class Exchange:
         elif flushed:
             await asyncio.sleep(0)  # An app that never waits must not starve the others.
 
-    def _start(self, status: int, headers: http11.Headers) -> bytes:
+    def _start(self, status: int, headers: Headers) -> bytes:
         connection, head = self._connection, self._head
         parser, server = connection.parser, connection.server
         keep_alive = parser.keep_alive and parser.done and not server.stopping
@@ -187,12 +192,12 @@ class Exchange:
         for name, value in headers:
             lowered = name.lower()
             if lowered == b"connection":
-                keep_alive = keep_alive and not http11.says_close(value)
+                keep_alive = keep_alive and not says_close(value)
             elif lowered == b"content-length":
                 length = int(value)
             elif lowered not in (b"transfer-encoding", b"date"):
                 kept.append((name, value))
-        lines = http11.encode_headers(kept)
+        lines = encode_headers(kept)
         self._bodiless = not http11.has_body(head.method, status)
         if length is not None and status != 204:
             lines += b"content-length: %d\r\n" % length

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterable
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
 from llamphouse.wire import sse, strict_json
-from llamphouse.wire.http11 import Headers, header_dict
+from llamphouse.wire.headers import Headers, header_dict
 from llamphouse_server.domain.errors import Invalid, TooLarge
 from llamphouse_server.http.asgi import TIMES_UPLOADS, Message, Receive, Scope, Send
 from llamphouse_server.http.limits import DEFAULT_LIMITS, ServerLimits
@@ -143,41 +143,53 @@ class EventStream:
             (b"x-accel-buffering", b"no"),
         ]
         self._sending = False
+        self._comment: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._send = send
+        self._timer = asyncio.get_running_loop().call_later(self._heartbeat, self._beat)
         # A time-out with no deadline is the way for the watcher to cancel just this block.
         until_gone = asyncio.timeout(None)
         try:
-            async with aclosing(self._chunks), until_gone:
-                await self._send(send, _start(200, self._headers))
-                if scope["method"] != "HEAD":
-                    watcher = asyncio.create_task(self._watch(receive, send, until_gone))
-                    try:
+            async with until_gone:
+                watcher = asyncio.create_task(_watch(receive, until_gone))
+                try:
+                    await self._deliver(_start(200, self._headers))
+                    if scope["method"] != "HEAD":
                         async for chunk in self._chunks:
-                            await self._send(send, _part(chunk))
-                    finally:
-                        watcher.cancel()
-                await self._send(send, {"type": "http.response.body"})
+                            await self._deliver(_part(chunk))
+                finally:
+                    watcher.cancel()
+                    self._timer.cancel()
+                    if self._comment:
+                        self._comment.cancel()
+                await self._deliver({"type": "http.response.body"})
         except OSError:  # TimeoutError is one. The generator's own errors are not ours to hide.
             if not (self._sending or until_gone.expired()):
                 raise
+        finally:
+            await self._chunks.aclose()
 
-    async def _send(self, send: Send, message: Message) -> None:
+    async def _deliver(self, message: Message) -> None:
         self._sending = True
-        await send(message)
+        await self._send(message)
         self._sending = False
 
-    async def _watch(self, receive: Receive, send: Send, until_gone: asyncio.Timeout) -> None:
-        with suppress(OSError):
-            while True:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._heartbeat):
-                        while (await receive())["type"] != "http.disconnect":
-                            pass
-                    break
-                if not self._sending:  # Else the comment could land inside a long event.
-                    await send(_part(sse.HEARTBEAT))
-        until_gone.reschedule(0)
+    def _beat(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(self._heartbeat, self._beat)
+        self._comment = self._comment or asyncio.create_task(self._send_comment())
+
+    async def _send_comment(self) -> None:
+        if not self._sending:  # Else it could land inside a long event.
+            with suppress(OSError):
+                await self._send(_part(sse.HEARTBEAT))
+        self._comment = None
+
+
+async def _watch(receive: Receive, until_gone: asyncio.Timeout) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    until_gone.reschedule(0)
 
 
 def _encoded(headers: HeaderPairs) -> Headers:

@@ -256,7 +256,6 @@ async def test_an_unread_answer_is_held_back(client):
         assert len(first + await response.body(30_000_000)) == 30_000_000
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_client_outlives_its_loop(client):
     with built_in(mirror) as server:
         url = f"http://127.0.0.1:{server.port}"

@@ -3,7 +3,8 @@ import random
 import h11
 import pytest
 
-from llamphouse.wire.http11 import Parser, ProtocolError, encode_headers, header_dict
+from llamphouse.wire.headers import ProtocolError, encode_headers, header_dict
+from llamphouse.wire.http11 import Parser
 
 POST = b"POST / HTTP/1.1\r\nHost: a\r\n"
 CHUNKED = POST + b"Transfer-Encoding: chunked\r\n\r\n"
