@@ -59,9 +59,9 @@ class Fields:
 
     def get(self, key: str, kind: type[T]) -> T | None:
         value: Any = self.values.get(key)
-        if value is None or type(value) is kind or (kind is float and type(value) is int):
-            return value  # type: ignore[no-any-return]
-        self.refuse(key, f"must be {KINDS[kind]}, not {KINDS[type(value)]}")
+        if not (value is None or type(value) is kind or (kind is float and type(value) is int)):
+            self.refuse(key, f"must be {KINDS[kind]}, not {KINDS[type(value)]}")
+        return value  # type: ignore[return-value]
 
     def require(self, key: str, kind: type[T]) -> T:
         value = self.get(key, kind)

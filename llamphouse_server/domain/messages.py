@@ -1,9 +1,11 @@
 """The provider-neutral vocabulary of a conversation."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.fields import Fields
 
 Role = Literal["user", "assistant", "tool", "summary"]
 
@@ -62,3 +64,13 @@ class Message:
 
     # Its bytes in each provider's format, so that a long history is encoded once.
     encoded: dict[str, bytes] = field(default_factory=dict, init=False)
+
+
+def read_image(fields: Fields) -> Image:
+    fields.only(Image._fields)
+    image = Image(fields.require("media_type", str), "".join(fields.require("data", str).split()))
+    if not re.fullmatch(r"image/[a-z0-9.+-]+", image.media_type):
+        fields.refuse("media_type", "must be an image's, such as image/png")
+    if len(image.data) % 4 or not re.fullmatch(r"[A-Za-z0-9+/]+={0,2}", image.data):
+        fields.refuse("data", "must be the image in base64, with no 'data:' before it")
+    return image

@@ -1,0 +1,91 @@
+"""A thread's log. Its order is that of writing, never that of the clock."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from llamphouse.wire.ids import new_id
+from llamphouse_server.domain.messages import Call, Image, Message
+from llamphouse_server.domain.threads import Thread
+from llamphouse_server.store import threads
+from llamphouse_server.store.interface import Row, Tx, dump, load
+
+# These go into the `content` column, each only when it is set.
+_CONTENT = ("text", "images", "calls", "echo", "call_id", "tool", "failed", "internal", "covers")
+_SELECT = (
+    "SELECT position, id, run, person, role, withheld, created_at, content"
+    " FROM messages WHERE owner = ? AND thread = ?"
+)
+
+
+def append(tx: Tx, thread: Thread, messages: Sequence[Message]) -> None:
+    for message in messages:
+        thread.tail += 1
+        message.position = thread.tail
+        _insert(tx, thread, message)
+    threads.save_log(tx, thread)
+
+
+def hold(tx: Tx, thread: Thread, messages: Sequence[Message]) -> None:
+    """Store the messages of a run that has to wait. Until its turn they lie below position 0."""
+    sql = "SELECT MIN(position) FROM messages WHERE owner = ? AND thread = ?"
+    [(lowest,)] = tx.execute(sql, (thread.owner, thread.id))
+    for depth, message in enumerate(messages, 1):
+        message.position = min(lowest or 0, 0) - depth
+        _insert(tx, thread, message)
+
+
+def take_held(tx: Tx, thread: Thread, run: str) -> list[Message]:
+    """Remove a run's held messages, for the caller to append."""
+    where, values = "position < 0 AND run = ?", (thread.owner, thread.id, run)
+    sql = f"{_SELECT} AND {where} ORDER BY position DESC"
+    held = [_message(row) for row in tx.execute(sql, values)]
+    tx.execute(f"DELETE FROM messages WHERE owner = ? AND thread = ? AND {where}", values)
+    return held
+
+
+def after(tx: Tx, thread: Thread, position: int) -> list[Message]:
+    sql = f"{_SELECT} AND position > ? AND position <= ? ORDER BY position"
+    return list(map(_message, tx.execute(sql, (thread.owner, thread.id, position, thread.tail))))
+
+
+def revise(tx: Tx, thread: Thread, withheld: Iterable[int], floor: int) -> None:
+    """Change what models are shown. People can still read everything."""
+    thread.floor, thread.version = floor, thread.version + 1
+    threads.save_log(tx, thread)
+    for position in withheld:
+        tx.execute(
+            "UPDATE messages SET withheld = 1 WHERE owner = ? AND thread = ? AND position = ?",
+            (thread.owner, thread.id, position),
+        )
+
+
+def _insert(tx: Tx, thread: Thread, message: Message) -> None:
+    if not message.id:
+        message.id, message.created_at = new_id("msg"), time.time()
+    content = {name: value for name in _CONTENT if (value := getattr(message, name))}
+    tx.execute(
+        "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(thread.owner, thread.id, message.position, message.id, message.run),
+            *(message.person, message.role, int(message.withheld), message.created_at),
+            dump(content),
+        ),
+    )
+
+
+def _message(row: Row) -> Message:
+    position, id, run, person, role, withheld, created_at, stored = row
+    content = load(stored)
+    for name, kind in (("images", Image), ("calls", Call)):
+        if name in content:
+            content[name] = tuple(kind(*item) for item in content[name])
+    return Message(
+        role,
+        id=id,
+        run=run,
+        person=person,
+        position=position,
+        created_at=created_at,
+        withheld=bool(withheld),
+        **content,
+    )

@@ -1,0 +1,40 @@
+"""What runs are waiting for, and the answers."""
+
+from llamphouse_server.domain.runs import Run, Wait
+from llamphouse_server.store.interface import Row, Tx, dump, load
+
+_SELECT = "SELECT owner, id, run, step, kind, status, question, answer, deadline FROM waits"
+
+
+def save(tx: Tx, wait: Wait) -> None:
+    tx.execute(
+        "INSERT INTO waits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (owner, id)"
+        " DO UPDATE SET status = excluded.status, answer = excluded.answer",
+        (*wait[:6], wait.deadline, dump(wait.question), dump(wait.answer)),
+    )
+
+
+def get(tx: Tx, owner: str, id: str) -> Wait | None:
+    row = tx.execute(f"{_SELECT} WHERE owner = ? AND id = ?", (owner, id)).fetchone()
+    return _wait(row) if row else None
+
+
+def of(tx: Tx, run: Run) -> dict[str, Wait]:
+    """By the key of the step that waits."""
+    rows = tx.execute(f"{_SELECT} WHERE owner = ? AND run = ?", run.key)
+    return {wait.step: wait for wait in map(_wait, rows)}
+
+
+def pending(tx: Tx, owner: str, now: float) -> list[Wait]:
+    sql = f"{_SELECT} WHERE status = 'pending' AND deadline > ? AND owner = ? ORDER BY deadline"
+    return list(map(_wait, tx.execute(sql, (now, owner))))
+
+
+def overdue(tx: Tx, now: float) -> list[Wait]:
+    """Of every owner."""
+    sql = f"{_SELECT} WHERE status = 'pending' AND deadline <= ?"
+    return list(map(_wait, tx.execute(sql, (now,))))
+
+
+def _wait(row: Row) -> Wait:
+    return Wait._make((*row[:6], load(row[6]), load(row[7]), row[8]))
