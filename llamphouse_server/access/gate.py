@@ -1,0 +1,72 @@
+"""Who an HTTP request comes from, and whether it may come in."""
+
+import math
+import time
+from collections.abc import Collection
+from functools import partial
+
+from llamphouse_server.access.allowlist import is_loopback
+from llamphouse_server.access.keys import token_hash
+from llamphouse_server.domain.errors import Forbidden, RateLimited, Unauthorized
+from llamphouse_server.domain.owners import Caller, Key
+from llamphouse_server.http.messages import Request
+from llamphouse_server.store import keys
+from llamphouse_server.store.interface import Database
+
+FORWARDED = frozenset(
+    {"forwarded", "via", "x-real-ip", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"}
+)
+REMEDY = "add a key with `llamphouse key add NAME`, or serve everyone with --public"
+
+
+class Gate:
+    """Keys are looked up for each request, so that adding or removing one acts at once."""
+
+    def __init__(self, database: Database, public: bool, origins: Collection[str]) -> None:
+        self._database, self._public, self._origins = database, public, origins
+        self._keyed = False
+        self._allowance: dict[str, tuple[float, float]] = {}
+
+    async def needs_key(self) -> bool:
+        self._keyed = self._keyed or await self._database.peek(keys.ever_added)
+        return self._keyed
+
+    async def admit(self, request: Request, *, counted: bool = True) -> Caller:
+        """What helps a run to end is not `counted` against the rate limit."""
+        if not await self.needs_key():
+            self._check_keyless(request)
+            return Caller()
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise Unauthorized("this workspace needs a key; send `Authorization: Bearer lk_…`")
+        key = await self._database.peek(partial(keys.by_hash, token_hash=token_hash(token.strip())))
+        if not key:
+            raise Unauthorized("the key is unknown or has been removed; see `llamphouse key list`")
+        if counted:
+            self._count(key)
+        return key.caller
+
+    def _check_keyless(self, request: Request) -> None:
+        """Any web page can have a browser call loopback, so the address alone proves little."""
+        headers, host = request.headers, request.headers.get("host", "")
+        origin = headers.get("origin")
+        if origin and origin not in self._origins and origin.partition("://")[2] != host:
+            raise Forbidden("pages from this origin may not call the server; list it with --cors")
+        if self._public:
+            return
+        if not is_loopback(request.client or "") or not FORWARDED.isdisjoint(headers):
+            raise Unauthorized(f"with no keys, only callers on this machine are served; {REMEDY}")
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if not is_loopback(name):
+            raise Forbidden(f"with no keys, the Host must be localhost or 127.0.0.1; {REMEDY}")
+
+    def _count(self, key: Key) -> None:
+        """A bucket that holds a minute's requests, and refills evenly."""
+        now, rate = time.monotonic(), key.per_minute / 60
+        left, then = self._allowance.get(key.id, (key.per_minute, now))
+        left = min(left + (now - then) * rate, key.per_minute)
+        if left < 1:
+            wait = math.ceil((1 - left) / rate)
+            message = f"this key may make {key.per_minute} requests a minute; try again in {wait} s"
+            raise RateLimited(message, wait)
+        self._allowance[key.id] = left - 1, now

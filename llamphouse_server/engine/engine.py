@@ -1,0 +1,209 @@
+"""The engine of one workspace, as the faces see it."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from llamphouse.wire.client import HttpClient
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.errors import NotFound, StoreFailure, Unavailable
+from llamphouse_server.domain.limits import Limits
+from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.owners import Caller
+from llamphouse_server.domain.requests import Address, Ask, Decision
+from llamphouse_server.domain.runs import Run
+from llamphouse_server.domain.threads import Thread
+from llamphouse_server.engine import admission, following, reports
+from llamphouse_server.engine.attempt import Attempt
+from llamphouse_server.engine.following import Batch
+from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.lifecycle import Lifecycle
+from llamphouse_server.engine.model_loop import ModelLoop
+from llamphouse_server.engine.relay import Host, Relay
+from llamphouse_server.engine.roster import Roster
+from llamphouse_server.engine.scheduler import Scheduler
+from llamphouse_server.engine.setup import setup_of
+from llamphouse_server.engine.watch import Watch
+from llamphouse_server.engine.worker import Worker
+from llamphouse_server.models.catalog import Catalog
+from llamphouse_server.store import messages, outbox, runs, steps, threads, waits
+from llamphouse_server.store.interface import Database, Tx
+
+if TYPE_CHECKING:
+    from llamphouse_server.engine.callbacks import Callbacks
+
+
+class Engine:
+    def __init__(
+        self,
+        database: Database,
+        worker: Worker,
+        roster: Roster,
+        catalog: Catalog,
+        http: HttpClient,
+        limits: Limits,
+    ) -> None:
+        self.database, self.roster, self.catalog, self.limits = database, roster, catalog, limits
+        self._worker, self._http = worker, http
+        self._scheduler = Scheduler(database, worker, limits, self._execute)
+        self._watch = Watch(self._scheduler)
+        self.relay = Relay(self._scheduler.bells)
+        self._duties: list[asyncio.Task[None]] = []
+
+    @property
+    def stopping(self) -> bool:
+        return self._worker.stopping
+
+    def start(self) -> None:
+        if self._worker.role == "server":
+            self._scheduler.on_moved.append(self._callbacks.note)
+            self._duties.append(asyncio.create_task(self._callbacks.deliver_results()))
+        if self._worker.role != "observer":
+            self._duties.append(asyncio.create_task(self._watch.keep()))
+
+    async def drain(self, grace: float) -> None:
+        """Take no more work, give running runs `grace` seconds, and hand on what is left."""
+        scheduler, deadline = self._scheduler, time.monotonic() + grace
+        self._worker.stopping = True
+        while scheduler.attempts and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+        for duty in self._duties:
+            duty.cancel()
+        with suppress(StoreFailure):  # Then the runs are taken over as after a crash.
+            await self.database.write(lambda _: None)  # A commit in flight may still start one.
+            for attempt in list(scheduler.attempts.values()):
+                scheduler.halt(attempt)
+            await self.database.write(partial(runs.release, worker=self._worker.id))
+        for attempt in list(scheduler.attempts.values()):
+            scheduler.drop(attempt)
+        for key in scheduler.bells.by_run:
+            scheduler.bells.ring(key)
+
+    async def close(self) -> None:
+        await self.drain(0)
+        self._http.close()
+        self._worker.presence.leave(self._worker.id)
+        await self.database.close()
+
+    async def accept(self, caller: Caller, roster: Roster, ask: Ask) -> Run:
+        if self._worker.stopping:
+            raise Unavailable("the server is stopping; send the message again")
+        work = partial(admission.accept, caller=caller, roster=roster, ask=ask)
+        return self._watched(await self._scheduler.transact(work))
+
+    async def decide(self, caller: Caller, decision: Decision) -> Run:
+        work = partial(admission.decide, caller=caller, decision=decision)
+        return self._watched(await self._scheduler.transact(work))
+
+    async def resume(self, caller: Caller, id: str, timeout: float | None = None) -> Run:
+        def work(life: Lifecycle) -> Run:
+            return life.take_up(life.run(*_answering(life.tx, caller, id).key), timeout)
+
+        answering = self._watched(await self._scheduler.transact(work))
+        return answering if answering.id == id else await self.run(caller, id)
+
+    async def cancel(self, caller: Caller, id: str) -> Run:
+        """A run that has already ended stays as it is."""
+
+        def work(life: Lifecycle) -> Run:
+            run = life.run(*_answering(life.tx, caller, id).key)
+            life.cancel(run)
+            return run
+
+        attempt = self._scheduler.attempts.get((caller.owner, id))
+        if attempt:
+            caller.check(attempt.run.agent)
+            self._scheduler.halt(attempt)
+        try:
+            return await self._scheduler.transact(work)
+        except StoreFailure as fault:
+            if attempt:
+                self._scheduler.abandon(attempt, fault)
+            raise
+
+    def follow(
+        self, run: Run, after: int = 0, serves: frozenset[str] | None = None
+    ) -> AsyncGenerator[Batch, None]:
+        self._watch.note(run)
+        return following.follow(self._scheduler, self.relay, run, after, serves)
+
+    async def result(self, run: Run) -> Json:
+        """Wait until the run comes to rest."""
+        async with aclosing(self.follow(run)) as batches:
+            async for _, events in batches:
+                _, _, last = events[-1]
+        return dict(last)
+
+    async def run(self, caller: Caller, id: str) -> Run:
+        return await self.database.peek(partial(_run, caller=caller, id=id))
+
+    async def job(self, caller: Caller, id: str) -> Json:
+        def read(tx: Tx) -> Json:
+            report = reports.job(id, _answering(tx, caller, id))
+            return report | {"delivered": outbox.delivered(tx, _run(tx, caller, id))}
+
+        return await self.database.peek(read)
+
+    async def receipt(self, caller: Caller, id: str) -> Json:
+        run = await self.database.read(partial(_answering, caller=caller, id=id))
+        journal = await self.database.read(partial(steps.of, run=run))
+        return reports.receipt(run, await setup_of(self.database, run), journal)
+
+    async def approvals(self, caller: Caller) -> list[Json]:
+        found = await self.database.read(
+            partial(waits.pending, owner=caller.owner, now=time.time())
+        )
+        return [wait.question for wait in found if caller.may_use(wait.question["agent"])]
+
+    async def threads(self, caller: Caller, person: str | None) -> list[Thread]:
+        found = await self.database.read(
+            partial(threads.newest_first, owner=caller.owner, person=person)
+        )
+        return [thread for thread in found if caller.may_use(thread.agent)]
+
+    async def history(self, caller: Caller, to: Address) -> list[Message]:
+        def read(tx: Tx) -> list[Message]:
+            thread = admission.find_thread(tx, caller, to)
+            return messages.after(tx, thread, 0) if thread else []
+
+        return [message for message in await self.database.read(read) if not message.internal]
+
+    async def delete(self, caller: Caller, to: Address) -> bool:
+        def work(life: Lifecycle) -> bool:
+            thread = admission.find_thread(life.tx, caller, to)
+            if thread:
+                life.delete(life.thread(thread.owner, thread.id))
+            return thread is not None
+
+        return await self._scheduler.transact(work)
+
+    def _watched(self, run: Run) -> Run:
+        self._watch.note(run)
+        return run
+
+    @cached_property
+    def _callbacks(self) -> "Callbacks":
+        from llamphouse_server.engine.callbacks import Callbacks
+
+        return Callbacks(self.database, self._http, self.limits.body_bytes)
+
+    async def _execute(self, attempt: Attempt) -> None:
+        journal = await Journal.open(self._scheduler, attempt)
+        tools: Host = self._callbacks if "tools_url" in attempt.run.request else self.relay
+        await ModelLoop(journal, self.catalog, tools, self.relay).run()
+
+
+def _run(tx: Tx, caller: Caller, id: str) -> Run:
+    if not (run := runs.get(tx, caller.owner, id)):
+        raise NotFound(f"there is no run '{id}'")
+    caller.check(run.agent)
+    return run
+
+
+def _answering(tx: Tx, caller: Caller, id: str) -> Run:
+    """The run, or the one that its message joined."""
+    run = _run(tx, caller, id)
+    return _run(tx, caller, run.result["merged_into"]) if run.status == "merged" else run

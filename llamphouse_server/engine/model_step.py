@@ -1,0 +1,159 @@
+"""One answer from a model: through its fallbacks, and through whatever it finds too long or bad.
+
+A remedy changes only this step's view of the thread. It is stored once the model has accepted it,
+so that a message which can never fit, or a wrong setting, costs the thread nothing.
+"""
+
+import time
+from dataclasses import replace
+
+from llamphouse_server.domain.messages import Message
+from llamphouse_server.engine import compaction, history, reports
+from llamphouse_server.engine.attempt import Entry
+from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.transcripts import Transcript
+from llamphouse_server.models import calling
+from llamphouse_server.models.catalog import Catalog
+from llamphouse_server.models.interface import ModelFault, Prompt, Reply
+from llamphouse_server.models.model import Model
+
+MOST_REMEDIES = 6
+
+
+async def ask_model(
+    journal: Journal, catalog: Catalog, transcript: Transcript, last_word: str | None
+) -> tuple[Reply, Entry]:
+    """With `last_word`, the model is told that, and may call no tool."""
+    names = list(journal.setup.terms.prompts)
+    for name, fallback in zip(names, [*names[1:], None], strict=True):
+        try:
+            return await _Step(journal, catalog.chain(name)[0], transcript, last_word).take()
+        except ModelFault as fault:
+            if not fallback:
+                raise
+            journal.attempt.warn(f"{fault}; falling back on '{fallback}'")
+    raise AssertionError("a setup has at least one model")
+
+
+class _Step:
+    def __init__(
+        self, journal: Journal, model: Model, transcript: Transcript, last_word: str | None
+    ) -> None:
+        self._journal, self._model, self._transcript = journal, model, transcript
+        self._run = journal.attempt.run
+        self._closing = [Message("user", last_word)] if last_word else []
+        self._view = history.valid(transcript.messages)
+        self._entry = Entry()
+
+    async def take(self) -> tuple[Reply, Entry]:
+        journal, began = self._journal, time.time()
+        await self._stay_inside_window()
+        remedies = 0
+        while True:
+            try:
+                reply = await calling.ask(self._model, self._prompt(), journal.attempt)
+                break
+            except ModelFault as fault:
+                remedies += 1
+                if remedies > MOST_REMEDIES or not await self._remedy(fault):
+                    raise _explained(fault) from None
+        self._transcript.tokens = reply.usage.input + reply.usage.output
+        journal.spend(reply.usage)
+        self._run.result["steps"] += 1
+        data = {"model": self._model.id, "finish": reply.finish, "usage": reply.usage._asdict()}
+        self._entry.steps.append(journal.step("model", "done", data, began))
+        if self._entry.withheld:
+            journal.attempt.warn("earlier messages that the model cannot take are now left out")
+        return reply, self._entry
+
+    def _prompt(self) -> Prompt:
+        setup = self._journal.setup
+        return Prompt(
+            reports.system_prompt(self._run, setup, self._model.id),
+            self._view + self._closing,
+            setup.terms.tools,
+            not self._closing,
+            self._run.request.get("output"),
+            setup.terms.settings,
+        )
+
+    def _size(self) -> int:
+        return sum(map(history.size, self._view))
+
+    async def _stay_inside_window(self) -> None:
+        if not self._model.compact_at:
+            return
+        limit = self._model.compact_at * history.BYTES_A_TOKEN
+        size, fixed = self._size(), len(self._journal.setup.content)
+        counted = max(size + fixed, self._transcript.tokens * history.BYTES_A_TOKEN)
+        if counted > limit:
+            # Scaled, since the provider may count more tokens than the bytes suggest.
+            room = max(limit * (size + fixed) // counted - fixed, limit // 4)
+            await self._shorten(room * 3 // 4)
+
+    async def _remedy(self, fault: ModelFault) -> bool:
+        """Change the view in a way that may help. False if there is none left."""
+        if fault.kind == "rejected":
+            return self._withhold(self._unanswered()) or self._drop_old_images()
+        if fault.kind != "overflow":
+            return False
+        size = self._size()
+        bulky = [message for message in self._unanswered() if history.size(message) > size // 2]
+        return self._withhold(bulky) or await self._shorten(size // 2)
+
+    def _unanswered(self) -> list[Message]:
+        """What earlier runs left that no model has taken yet: the likely cause of a refusal."""
+        found = []
+        for message in reversed(self._view):
+            if message.role == "assistant":
+                break
+            if message.position and message.run != self._run.id and not message.withheld:
+                found.append(message)
+        # Assistants' threads take several messages before one run. Those are its own request.
+        return [message for message in found if message.run]
+
+    def _withhold(self, messages: list[Message]) -> bool:
+        self._entry.withheld += [message.position for message in messages]
+        self._view = history.valid(
+            [replace(m, withheld=True) if m in messages else m for m in self._view]
+        )
+        return bool(messages)
+
+    def _drop_old_images(self) -> bool:
+        """A thread may have moved to a model that cannot see."""
+        old = [m for m in self._view if m.images and m.run not in (self._run.id, None)]
+        self._view = [
+            replace(m, images=(), text=f"{m.text}\n(An image is left out.)") if m in old else m
+            for m in self._view
+        ]
+        return bool(old)
+
+    async def _shorten(self, room: int) -> bool:
+        before, view, run = self._size(), self._view, self._run.id
+        start = compaction.boundary(view, room // 2)
+        kept = [message for message in view[:start] if history.is_request_of(run, message)]
+        covered = [message for message in view[:start] if message not in kept]
+        if sum(map(history.size, covered)) > room // 4:
+            began = time.time()
+            text, usage = await compaction.summarise(self._model, covered, room * 4 // 3)
+            self._journal.spend(usage)
+            data = {"model": self._model.id, "usage": usage._asdict()}
+            self._entry.steps.append(self._journal.step("summary", "done", data, began))
+            covers = view[start].position - 1
+            summary = Message("summary", text, run=run, internal=True, covers=covers)
+            self._entry.messages = [summary]
+            self._entry.floor = min([covers, *(message.position - 1 for message in kept)])
+            self._view = [*history.since_summary([summary]), *kept, *view[start:]]
+        if self._size() > room:
+            self._view = compaction.with_results_cut(self._view, room)
+        return self._size() < before
+
+
+def _explained(fault: ModelFault) -> ModelFault:
+    if fault.kind != "overflow":
+        return fault
+    return ModelFault(
+        f"{fault}. The request does not fit the model's context window even with the history"
+        " shortened; send less at a time, or use a model with a larger window",
+        "overflow",
+    )

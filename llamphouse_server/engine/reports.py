@@ -1,0 +1,122 @@
+"""What callers are told about runs and threads, as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.errors import Fault
+from llamphouse_server.domain.events import Event
+from llamphouse_server.domain.messages import Message, Usage
+from llamphouse_server.domain.runs import AT_REST, SESSION_SEQ, Run, Step
+from llamphouse_server.domain.threads import Thread
+from llamphouse_server.engine.setup import Setup
+
+JOB_STATUS = {"waiting": "approval", "completed": "done", "failed": "error"}
+
+
+def first_result(run: str, agent: str, thread: Thread) -> Json:
+    return {
+        "agent": agent,
+        "thread": thread.name,
+        "session": thread.id,
+        "run": run,
+        "text": "",
+        "steps": 0,
+        "usage": Usage()._asdict(),
+    }
+
+
+def failure(fault: Fault) -> Json:
+    return {"message": str(fault), "code": fault.code, "status": fault.status}
+
+
+def opening(run: Run) -> Event:
+    return SESSION_SEQ, "session", {key: run.result[key] for key in ("agent", "thread", "session")}
+
+
+def closing(run: Run) -> list[Event]:
+    """The last events of a run at rest. They are read off the run, and so are stored only once."""
+    done: Event = (run.seq, "done", run.result)
+    if "error" in run.result:
+        return [(run.seq - 1, "error", run.result["error"]["message"]), done]
+    return [done]
+
+
+def as_cancelled(run: Run, seq: int) -> Run:
+    result = run.result | {"stopped": "cancelled"}
+    return replace(run, status="cancelled", result=result, seq=seq + 1)
+
+
+def job(id: str, run: Run) -> Json:
+    status = JOB_STATUS.get(run.status, run.status)
+    return {"job": id, "status": status, "result": run.result if run.status in AT_REST else None}
+
+
+def callback(asked: Run, answering: Run) -> Json:
+    status = JOB_STATUS.get(answering.status, answering.status)
+    meta = asked.request["ctx"]["meta"]
+    return {"job": asked.id, "status": status, **answering.result, "meta": meta}
+
+
+def thread(thread: Thread) -> Json:
+    return {
+        "agent": thread.agent,
+        "thread": thread.name,
+        "session": thread.id,
+        "person": thread.person,
+        "created_at": thread.created_at,
+        "updated_at": thread.updated_at,
+    }
+
+
+def message(message: Message) -> Json:
+    report: Json = {
+        name: getattr(message, name)
+        for name in ("id", "role", "text", "run", "person", "created_at")
+    }
+    if message.images:
+        report["images"] = [image._asdict() for image in message.images]
+    if message.calls:
+        report["tool_calls"] = [
+            {"id": call.id, "name": call.name, "args": json.loads(call.arguments)}
+            for call in message.calls
+        ]
+    if message.role == "tool":
+        report |= {"call_id": message.call_id, "tool": message.tool, "failed": message.failed}
+    if message.withheld:
+        report["withheld"] = True
+    return report
+
+
+def receipt(run: Run, setup: Setup, steps: Sequence[Step]) -> Json:
+    """`model` and `prompt` are those of the last answer, which a fallback may have given."""
+    used = [step.data["model"] for step in steps if step.kind == "model"]
+    model = used[-1] if used else next(iter(setup.terms.prompts))
+    return {
+        "run": run.id,
+        "agent": run.agent,
+        "model": model,
+        "prompt": system_prompt(run, setup, model),
+        "tools": [spec._asdict() for spec in setup.terms.tools],
+        "settings": setup.terms.settings,
+        "steps": [
+            {
+                "kind": step.kind,
+                "status": step.status,
+                "started_at": step.started_at,
+                "ended_at": step.ended_at,
+                **step.data,
+            }
+            for step in steps
+        ],
+    }
+
+
+def system_prompt(run: Run, setup: Setup, model: str) -> str:
+    prompt = setup.terms.prompts[model]
+    if "output" not in run.request:
+        return prompt
+    schema = json.dumps(run.request["output"], ensure_ascii=False)
+    rule = f"Give your final answer as JSON alone, with no other text, by this schema:\n{schema}"
+    return f"{prompt}\n\n{rule}" if prompt else rule

@@ -1,0 +1,153 @@
+"""Turns commits into work: starts this worker's attempts, and ends those that it has lost."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from llamphouse_server.domain.errors import Fault, StoreFailure
+from llamphouse_server.domain.limits import Limits
+from llamphouse_server.domain.runs import AT_REST, Run, RunKey
+from llamphouse_server.engine.attempt import Attempt, Entry, Superseded
+from llamphouse_server.engine.feed import Bells
+from llamphouse_server.engine.lifecycle import Lifecycle
+from llamphouse_server.engine.transcripts import Transcripts
+from llamphouse_server.engine.worker import Worker
+from llamphouse_server.store.interface import Database, Tx
+
+T = TypeVar("T")
+
+# Leaves time to commit within the 50 ms in which shown text is stored.
+STORE_DELAY = 0.04
+
+log = logging.getLogger("llamphouse")
+
+
+class OverBudget(Exception):
+    """The run's time is up."""
+
+
+class Scheduler:
+    def __init__(
+        self,
+        database: Database,
+        worker: Worker,
+        limits: Limits,
+        execute: Callable[[Attempt], Awaitable[None]],
+    ) -> None:
+        self.database, self.worker, self.limits = database, worker, limits
+        self.bells = Bells()
+        self.transcripts = Transcripts(database, limits.tool_result_characters)
+        self.attempts: dict[RunKey, Attempt] = {}
+        self.unstored: set[Attempt] = set()
+        # Why a run's readers here should stop waiting for it.
+        self.faults: dict[RunKey, Fault] = {}
+        self.on_moved: list[Callable[[Run], None]] = []
+        self._execute = execute
+        self._loop = asyncio.get_running_loop()
+        self._context = contextvars.copy_context()
+        self._store_timer: asyncio.TimerHandle | None = None
+
+    def transact(
+        self, work: Callable[[Lifecycle], T], committed: Callable[[], None] | None = None
+    ) -> Awaitable[T]:
+        life: Lifecycle
+
+        def run(tx: Tx) -> T:
+            nonlocal life
+            life = Lifecycle(tx, self.worker, self.limits)
+            return work(life)
+
+        def react() -> None:
+            if committed:
+                committed()
+            self._react(life)
+
+        return self.database.write(run, react)
+
+    def store_soon(self, attempt: Attempt) -> None:
+        """One timer for all runs, so that their text shares a commit."""
+        self.unstored.add(attempt)
+        self._store_timer = self._store_timer or self._loop.call_later(STORE_DELAY, self._store_all)
+
+    def halt(self, attempt: Attempt) -> None:
+        """Stop working on a run, and store what it has shown."""
+        attempt.task.cancel()
+        self._store(attempt)
+
+    def drop(self, attempt: Attempt, ended: Run | None = None) -> None:
+        key = attempt.run.key
+        if self.attempts.get(key) is attempt:
+            del self.attempts[key]
+            self.unstored.discard(attempt)
+            attempt.feed.ended = ended
+            if ended is not attempt.run:  # Else it has ended by itself, and is about to return.
+                attempt.task.cancel()
+            self.bells.ring(key)
+
+    def abandon(self, attempt: Attempt, fault: StoreFailure) -> None:
+        """The store cannot even record the failure. The run goes on, as after a crash, later."""
+        key = attempt.run.key
+        if self.attempts.get(key) is attempt:
+            log.error("run %s: %s", attempt.run.id, fault)
+            self.worker.abandoned[key], self.faults[key] = attempt.fence, fault
+            self.drop(attempt)
+
+    def _react(self, life: Lifecycle) -> None:
+        for thread, new in life.appended:
+            self.transcripts.note(thread, new)
+        for key, run in life.moved.items():
+            if earlier := self.attempts.get(key):
+                self.drop(earlier, run if run.status in AT_REST else None)
+            if self.faults.pop(key, None):
+                del self.worker.abandoned[key]
+            if run.status == "running":
+                attempt = self.attempts[key] = Attempt(self, run, life.locked[run.thread])
+                # A run outlives the request that started it, and takes none of its variables.
+                context = self._context.copy()
+                attempt.task = self._loop.create_task(self._work(attempt), context=context)
+            self.bells.ring(key)
+            for listener in self.on_moved:
+                listener(run)
+        for thread in life.deleted:
+            self.transcripts.forget(thread)
+
+    async def _work(self, attempt: Attempt) -> None:
+        try:
+            try:
+                await self._execute(attempt)
+            except (Superseded, StoreFailure):
+                raise
+            except Exception as error:
+                await attempt.commit(Entry(), self._ending(attempt.run, error))
+        except Superseded:
+            self.drop(attempt)
+        except StoreFailure as fault:
+            self.abandon(attempt, fault)
+
+    def _ending(self, run: Run, error: Exception) -> Callable[[Lifecycle, int], None]:
+        if isinstance(error, OverBudget):
+            return lambda life, _: life.run_out_of_time(run)
+        if not isinstance(error, Fault):
+            log.error("run %s failed", run.id, exc_info=error)
+            error = Fault(f"the run failed with {type(error).__name__}; the engine's log has more")
+        fault = error
+        return lambda life, _: life.fail(run, fault)
+
+    def _store_all(self) -> None:
+        self._store_timer = None
+        for attempt in list(self.unstored):
+            self._store(attempt)
+
+    def _store(self, attempt: Attempt) -> None:
+        def check(stored: asyncio.Future[Any]) -> None:
+            try:
+                stored.result()
+            except Superseded:
+                self.drop(attempt)
+            except StoreFailure as fault:
+                self.abandon(attempt, fault)
+
+        if attempt in self.unstored:
+            asyncio.ensure_future(attempt.commit(Entry())).add_done_callback(check)

@@ -1,0 +1,89 @@
+"""This process as a worker: its name, and which runs are its to take."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
+
+from llamphouse import system
+from llamphouse.wire.ids import new_id
+from llamphouse_server.domain.runs import Hold, Run, RunKey
+
+# local: an app's child, which runs what that app asks. server: runs whatever no app is tied to.
+# observer: runs nothing.
+Role = Literal["local", "server", "observer"]
+
+
+class Presence:
+    """Each worker locks a file of its own, so that the others see its death at once."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def arrive(self, worker: str) -> None:
+        """Call this under the write lock: a file that is not locked yet looks dead."""
+        os.makedirs(self._folder, exist_ok=True)
+        for other in os.listdir(self._folder):
+            if not self.lives(other):
+                self._remove(other)
+        self._own = os.open(os.path.join(self._folder, worker), os.O_RDWR | os.O_CREAT, 0o600)
+        system.try_lock(self._own)
+
+    def leave(self, worker: str) -> None:
+        os.close(self._own)
+        self._remove(worker)
+
+    def lives(self, worker: str) -> bool:
+        try:
+            descriptor = os.open(os.path.join(self._folder, worker), os.O_RDWR)
+        except FileNotFoundError:
+            return False
+        try:
+            return not system.try_lock(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _remove(self, worker: str) -> None:
+        with suppress(OSError):
+            os.remove(os.path.join(self._folder, worker))
+
+
+class Worker:
+    def __init__(self, role: Role, presence: Presence, lease_seconds: float) -> None:
+        self.id = new_id("worker")
+        self.role, self.presence, self.lease_seconds = role, presence, lease_seconds
+        self.stopping = False
+        # Attempts, by their fence, that ended here while the store took no writes.
+        self.abandoned: dict[RunKey, int] = {}
+
+    def lease(self) -> float:
+        return time.time() + self.lease_seconds
+
+    def suits(self, run: Run | Hold) -> bool:
+        return not self.stopping and self.role == ("local" if run.local else "server")
+
+    def is_held(self, run: Run | Hold) -> bool:
+        """Whether a living worker, this one or another, has the run."""
+        if run.worker == self.id:
+            return self.abandoned.get(run.key) != run.fence
+        return run.worker is not None and (
+            run.lease_until > time.time() and self.presence.lives(run.worker)
+        )
+
+    def is_interrupted(self, run: Run | Hold) -> bool:
+        """A local run whose app has gone. Only that app's return can continue it."""
+        return bool(run.local) and run.status != "waiting" and not self.is_held(run)
+
+    def verdict(self, line: Sequence[Hold]) -> Literal["leave", "claim", "cancel"]:
+        """What this worker should do about the first of a thread's unfinished runs."""
+        head = line[0]
+        if head.status != "waiting":
+            if self.is_held(head):
+                mine = head.worker == self.id and head.status == "queued"
+                return "claim" if mine and self.suits(head) else "leave"
+            if not head.local and self.role == "server":
+                return "claim" if self.suits(head) else "leave"
+        # Nobody works on it, so it must not keep a later message waiting.
+        wanted = any(self.suits(run) and not self.is_interrupted(run) for run in line[1:])
+        return "cancel" if wanted or (head.status == "waiting" and len(line) > 1) else "leave"

@@ -1,0 +1,110 @@
+"""A workspace: the folder whose `.lampson/` holds the config, the agents and the state."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from llamphouse.wire.client import HttpClient
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.agents import Declared, read_agent
+from llamphouse_server.domain.errors import BadConfig, StoreFailure
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.limits import read_limits
+from llamphouse_server.engine.engine import Engine
+from llamphouse_server.engine.roster import Roster
+from llamphouse_server.engine.worker import Presence, Role, Worker
+from llamphouse_server.models import catalog
+from llamphouse_server.store.sqlite import SqliteDatabase
+
+AGENT_SUFFIX = ".agent.json"
+
+_STRING = r'("(?:[^"\\\n]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+
+
+class Workspace:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = os.path.abspath(folder)
+        self.dot = os.path.join(self.folder, ".lampson")
+        self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
+
+    async def open_engine(self, role: Role) -> Engine:
+        """Raises BadConfig before anything is stored."""
+        has_config = os.path.lexists(os.path.join(self.dot, "config.json"))
+        config = self._read("config.json") if has_config else self._fields({}, "config.json")
+        config.only(("$schema", "limits", *catalog.KEYS))
+        limits, http = read_limits(config.child("limits")), HttpClient()
+        models = catalog.Catalog(config, self.dot, os.environ, http)
+        roster = Roster(self._agents(), models, limits)
+
+        database = await self.open_database()
+        worker = Worker(role, Presence(os.path.join(self.state, "workers")), limits.lease_seconds)
+        await database.write(lambda _: worker.presence.arrive(worker.id))
+        engine = Engine(database, worker, roster, models, http, limits)
+        engine.start()
+        return engine
+
+    async def open_database(self) -> SqliteDatabase:
+        try:
+            os.makedirs(self.state, mode=0o700, exist_ok=True)
+            if not os.path.exists(ignore := os.path.join(self.state, ".gitignore")):
+                os.chmod(self.state, 0o700)
+                with open(ignore, "w", encoding="utf-8") as file:
+                    file.write("*\n")
+            database = SqliteDatabase(os.path.join(self.state, "llamphouse.db"))
+        except OSError as error:
+            raise StoreFailure(
+                f"cannot keep the database in {self.state} ({error.strerror}); make that folder"
+                " writable, or choose another with local['home'] or LAMPSON_HOME"
+            ) from error
+        await database.open()
+        return database
+
+    def _agents(self) -> Iterator[Declared]:
+        folder = os.path.join(self.dot, "agents")
+        files: dict[str, str] = {}
+        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            # Editors and macOS leave hidden copies beside a file.
+            if name.lower().endswith(AGENT_SUFFIX) and not name.startswith("."):
+                fields = self._read(f"agents/{name}")
+                agent = read_agent(fields, default_id=name[: -len(AGENT_SUFFIX)])
+                if files.setdefault(agent.id, name) != name:
+                    fields.refuse("id", f"is also that of {files[agent.id]}; give each its own")
+                yield agent
+
+    def _read(self, name: str) -> Fields:
+        """JSON as people write it: with comments and trailing commas."""
+        try:
+            with open(os.path.join(self.dot, name), "rb") as file:
+                data = file.read()
+            text = data.decode(json.detect_encoding(data))
+            for extra in (_COMMENT, _TRAILING_COMMA):
+                text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+            value = json.loads(text, object_pairs_hook=_each_key_once, parse_constant=_no_constant)
+        except OSError as error:
+            raise BadConfig(f".lampson/{name} cannot be read: {error.strerror}") from error
+        except UnicodeDecodeError:
+            raise BadConfig(f".lampson/{name} is not UTF-8 text; save it as UTF-8") from None
+        except (ValueError, RecursionError) as error:
+            raise BadConfig(f".lampson/{name} is not valid JSON: {error}") from None
+        return self._fields(value, name)
+
+    def _fields(self, value: object, name: str) -> Fields:
+        return Fields(value, f".lampson/{name}", error=BadConfig)
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> Json:
+    """Otherwise the first of two would be ignored, and it may be the one that restricts."""
+    found: Json = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key '{key}' is given twice; keep one")
+        found[key] = value
+    return found
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number")
