@@ -82,16 +82,16 @@ class Tool:
         return Shape(object_of(fields, dropped="ctx"), compiler)
 
     def _parameter_for_all(self) -> str | None:
-        """The predicate's one parameter that the tool does not have."""
+        """The predicate's `args`. Were any name taken for it, a typo would skip approvals."""
         known = {"ctx", *self.signature.parameters, *self.signature.bound}
         wanted = self.predicate.parameters if self.predicate else {}
         others = [
             name for name in wanted if name not in known and wanted[name].default is NO_DEFAULT
         ]
-        if len(others) > 1:
+        if others not in ([], ["args"], ["arguments"]):
             raise TypeError(
                 f"tool {self.name!r}: its approval predicate takes {', '.join(others)}, "
-                "which the tool does not; name the tool's parameters, or take one dict of them"
+                "which the tool does not; name the tool's parameters, or take them all as `args`"
             )
         return others[0] if others else None
 
