@@ -1,1 +1,47 @@
-"""Durable agents for Python apps."""
+"""Durable agents for Python apps: mark functions with `@tool`, and `ask`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from llamphouse.async_client import AsyncLampson
+    from llamphouse.client import Lampson
+    from llamphouse.errors import LampsonError, ToolError
+    from llamphouse.tools.definition import tool
+    from llamphouse.types import Approval, Event, Result
+    from llamphouse.wire.signing import verify_signature, verify_tool_request
+
+__version__ = "0.1.0"
+__all__ = [
+    "Approval",
+    "AsyncLampson",
+    "Event",
+    "Lampson",
+    "LampsonError",
+    "Result",
+    "ToolError",
+    "tool",
+    "verify_signature",
+    "verify_tool_request",
+]
+
+# Each name loads its module on first use, so that a program pays only for what it takes.
+_HOMES = {
+    "async_client": ["AsyncLampson"],
+    "client": ["Lampson"],
+    "errors": ["LampsonError", "ToolError"],
+    "tools.definition": ["tool"],
+    "types": ["Approval", "Event", "Result"],
+    "wire.signing": ["verify_signature", "verify_tool_request"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"llamphouse.{module}"), name)
+        raise AttributeError(f"module 'llamphouse' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

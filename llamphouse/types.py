@@ -1,7 +1,7 @@
 """What the clients take and return. At run time each of these is a plain dict."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
 Path = str | os.PathLike[str]
@@ -131,6 +131,7 @@ class Session(TypedDict):
 
 class _Event(TypedDict):
     agent: str
+    thread: str | None
     run: str
     seq: int
 
@@ -167,15 +168,24 @@ class DoneEvent(_Event):
 
 Event = SessionEvent | TextEvent | ToolCallEvent | ToolResultEvent | ApprovalEvent | DoneEvent
 
+# True approves, and a dict approves with those arguments. A string denies with that reason, and
+# anything else denies.
+Verdict = bool | dict[str, Any] | str | None
+OnApproval = Callable[[Approval], Verdict | Awaitable[Verdict]]
 
-class AskOptions(TypedDict, total=False):
+
+class FollowOptions(TypedDict, total=False):
+    output: Any
+    on_approval: OnApproval | None
+    timeout: float | None
+
+
+class AskOptions(FollowOptions, total=False):
     agent: str | None
     thread: str | None
     session: str | None
     from_: Person | None
     meta: Mapping[str, Any] | None
     images: Sequence[Image | Path | bytes] | None
-    output: Any
     idempotency_key: str | None
     on_busy: Literal["queue", "steer", "interrupt", "reject"] | None
-    timeout: float | None

@@ -1,0 +1,220 @@
+"""The SDK's operations, from JSON to the engine and back. Both stdio and HTTP serve these."""
+
+import re
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import NamedTuple
+
+from llamphouse.wire.routes import OUTPUT_CHECK
+from llamphouse.wire.strict_json import Json, encode
+from llamphouse_server.domain.errors import Fault
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Message, read_image
+from llamphouse_server.domain.owners import Caller
+from llamphouse_server.domain.requests import Address, Ask, Decision, read_ctx
+from llamphouse_server.domain.runs import Run
+from llamphouse_server.engine import reports
+from llamphouse_server.engine.engine import Engine
+from llamphouse_server.engine.relay import outcome_of
+from llamphouse_server.engine.roster import Roster
+
+ASK_KEYS = frozenset(
+    (
+        *("text", "to", "thread", "session", "from", "meta", "images", "output", "on_busy"),
+        *("idempotency_key", "timeout", "run", "parent", "callback", "mode", "sent_at", "quiet"),
+        *("tools", "agents", "tools_url"),
+    )
+)
+FOLLOW_KEYS = ("after", "quiet", "serves", "timeout")
+# All that a caller who wants only the result needs to see.
+QUIET_KINDS = frozenset({"session", "warning", "tool_request", "done"})
+
+
+class Request(NamedTuple):
+    engine: Engine
+    caller: Caller
+    roster: Roster
+    fields: Fields
+    channel: str
+
+    def id(self, key: str) -> str:
+        return self.fields.name(key) or self.fields.require(key, str)
+
+    def address(self) -> Address:
+        return Address(*map(self.fields.name, ("to", "thread", "session")))
+
+    def existing_address(self) -> Address:
+        self.fields.only(("to", "thread", "session"))
+        address = self.address()
+        if not (address.name or address.session):
+            self.fields.refuse("thread", "is missing; give it, or 'session'")
+        return address
+
+
+class Following(NamedTuple):
+    run: Run
+    after: int = 0
+    serves: frozenset[str] | None = None
+    quiet: bool = False
+
+
+async def ask(request: Request) -> Following:
+    fields = request.fields
+    fields.only(ASK_KEYS)
+    text, images = fields.require("text", str), tuple(map(read_image, fields.children("images")))
+    if not (text.strip() or images):
+        fields.refuse("text", "is blank; send some text or an image")
+    if (run := fields.get("run", str)) and not re.fullmatch(r"run_[0-9a-f]{32}", run):
+        fields.refuse("run", "must be run_ and 32 hex digits; leave it out to be given one")
+    message = Ask(
+        request.address(),
+        [Message("user", text, images)],
+        read_ctx(fields.child("from"), fields.get("meta", dict), request.channel),
+        fields.choice("on_busy", ("queue", "steer", "interrupt", "reject")) or "queue",
+        fields.get("output", dict),
+        fields.seconds("timeout"),
+        fields.choice("mode", ("ask", "strict", "yolo")) == "strict",
+        fields.name("idempotency_key"),
+        run,
+        fields.name("parent"),
+        fields.get("tools_url", str),
+        fields.get("callback", str),
+    )
+    serves = frozenset([*request.roster.tools, *[OUTPUT_CHECK] * (message.output is not None)])
+    quiet = bool(fields.get("quiet", bool))
+    return Following(
+        await request.engine.accept(request.caller, request.roster, message), 0, serves, quiet
+    )
+
+
+async def resume(request: Request) -> Following:
+    request.fields.only(("run", *FOLLOW_KEYS))
+    how, timeout = _how_to_follow(request.fields), request.fields.seconds("timeout")
+    return Following(await request.engine.resume(request.caller, request.id("run"), timeout), *how)
+
+
+async def decide(request: Request) -> Following:
+    fields = request.fields
+    fields.only(("approval", "approved", "args", "reason", "token", *FOLLOW_KEYS))
+    how = _how_to_follow(fields)
+    decision = Decision(
+        request.id("approval"),
+        fields.require("approved", bool),
+        fields.get("args", dict),
+        fields.get("reason", str),
+        fields.name("token"),
+        fields.seconds("timeout"),
+    )
+    return Following(await request.engine.decide(request.caller, decision), *how)
+
+
+def _how_to_follow(fields: Fields) -> tuple[int, frozenset[str], bool]:
+    after = fields.get("after", int) or 0
+    if not 0 <= after < 2**53:
+        fields.refuse("after", "must be 0, or the 'seq' of an event")
+    return after, frozenset(fields.strings("serves") or ()), bool(fields.get("quiet", bool))
+
+
+async def frames(
+    engine: Engine, following: Following, wrap: Callable[[int, bytes], bytes], extra: Json
+) -> AsyncGenerator[bytes, None]:
+    """Each batch of events as one chunk. `wrap` frames an event, given its number and JSON."""
+    run, after, serves, quiet = following
+    source = None
+    async with aclosing(engine.follow(run, after, serves)) as batches:
+        async for run, events in batches:
+            if run is not source:
+                common = {"agent": run.agent, "thread": run.result["thread"], "run": run.id}
+                source, tail = run, encode(common | extra)[1:]
+            chunk = [
+                wrap(
+                    seq,
+                    b'{"kind":"%b","data":%b,"seq":%d,%b'
+                    % (kind.encode(), encode(data), seq, tail),
+                )
+                for seq, kind, data in events
+                if not quiet or kind in QUIET_KINDS
+            ]
+            if chunk:
+                yield b"".join(chunk)
+
+
+def refusal(fault: Fault) -> Json:
+    """A frame that ends a request early. Unlike a run's `error` event, it names no agent."""
+    text = str(fault)
+    return {
+        "kind": "error",
+        "data": text,
+        "error": text,
+        "code": fault.code,
+        "status": fault.status,
+    }
+
+
+async def submit(request: Request) -> Json:
+    """Start a run and leave it to itself."""
+    if request.roster.tools and not request.fields.get("tools_url", str):
+        request.fields.refuse(
+            "tools_url",
+            "is missing; the app's tools need it when no stream stays open for their calls",
+        )
+    if request.fields.get("output", dict) is not None:
+        request.fields.refuse("output", "needs a client to check the answer; use /messages/stream")
+    return {"job": (await ask(request)).run.id, "status": "queued"}
+
+
+async def cancel(request: Request) -> Json:
+    return (await request.engine.cancel(request.caller, request.id("run"))).result
+
+
+async def tool_result(request: Request) -> Json:
+    outcome = outcome_of(request.fields.values)
+    request.engine.relay.answer(request.caller, request.id("call_id"), outcome)
+    return {}
+
+
+async def describe(request: Request) -> Json:
+    roster, agents = request.roster, request.roster.usable(request.caller)
+    return {
+        "agents": [{"id": agent.id, "description": agent.description} for agent in agents],
+        "warnings": [warning for agent in agents for warning in roster.warnings(agent)],
+    }
+
+
+async def job(request: Request) -> Json:
+    return await request.engine.job(request.caller, request.id("job"))
+
+
+async def receipt(request: Request) -> Json:
+    return await request.engine.receipt(request.caller, request.id("run"))
+
+
+async def approvals(request: Request) -> Json:
+    return {"approvals": await request.engine.approvals(request.caller)}
+
+
+async def threads(request: Request) -> Json:
+    request.fields.only(("person",))
+    found = await request.engine.threads(request.caller, request.fields.name("person"))
+    return {"threads": list(map(reports.thread, found))}
+
+
+async def history(request: Request) -> Json:
+    found = await request.engine.history(request.caller, request.existing_address())
+    return {"messages": list(map(reports.message, found))}
+
+
+async def delete(request: Request) -> Json:
+    return {"deleted": await request.engine.delete(request.caller, request.existing_address())}
+
+
+STREAMS: dict[str, Callable[[Request], Awaitable[Following]]] = {
+    operation.__name__: operation for operation in (ask, resume, decide)
+}
+CALLS: dict[str, Callable[[Request], Awaitable[Json]]] = {
+    operation.__name__: operation
+    for operation in (
+        *(submit, cancel, tool_result, describe, job),
+        *(receipt, approvals, threads, history, delete),
+    )
+}

@@ -1,0 +1,91 @@
+"""The ASGI application: finds a request's face and workspace, lets it in, reports its faults."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple
+
+from llamphouse_server.access.gate import Gate
+from llamphouse_server.domain.errors import Fault, NotFound, RateLimited, Unauthorized
+from llamphouse_server.domain.owners import Caller
+from llamphouse_server.engine.engine import Engine
+from llamphouse_server.http.asgi import App, Receive, Scope, Send
+from llamphouse_server.http.messages import Request, json_response
+from llamphouse_server.http.router import MethodNotAllowed, Router
+
+DEFAULT_WORKSPACE = "default"
+
+log = logging.getLogger("llamphouse")
+
+
+class Served(NamedTuple):
+    """One workspace."""
+
+    engine: Engine
+    gate: Gate
+
+
+class Visit(NamedTuple):
+    request: Request
+    engine: Engine
+    caller: Caller
+
+    async def json(self) -> Any:
+        """An empty body counts as an empty object."""
+        limit = self.engine.limits.body_bytes
+        return await self.request.json(limit) if await self.request.body(limit) else {}
+
+
+def plain_error(fault: Fault) -> object:
+    return {"error": str(fault), "code": fault.code}
+
+
+class Endpoint(NamedTuple):
+    handle: Callable[[Visit], Awaitable[App]]
+    error: Callable[[Fault], object] = plain_error  # The body for a fault, in the face's shape.
+    needs_caller: bool = True
+    counted: bool = True  # Against the key's rate limit.
+
+
+class Site:
+    def __init__(self, workspaces: Mapping[str, Served]) -> None:
+        self.workspaces = workspaces
+        self.router: Router[Endpoint] = Router()
+        self.router.add("GET", "/health", Endpoint(_health, needs_caller=False))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, shape = Request(scope, receive), plain_error
+        try:
+            endpoint, request.params = self.router.match(request.method, request.path)
+            shape = endpoint.error  # type: ignore[assignment]
+            response = await endpoint.handle(await self._visit(request, endpoint))
+        except Fault as fault:
+            response = json_response(shape(fault), fault.status, _headers(fault))
+        except Exception:
+            log.exception("%s %s failed", request.method, request.path[:200])
+            response = json_response(shape(Fault("the request failed; see the server's log")), 500)
+        await response(scope, receive, send)
+
+    async def _visit(self, request: Request, endpoint: Endpoint) -> Visit:
+        name = request.params.pop("workspace", DEFAULT_WORKSPACE)
+        if not (served := self.workspaces.get(name)):
+            raise NotFound(f"there is no workspace '{name[:100]}'; check the url after /w/")
+        if not endpoint.needs_caller:
+            return Visit(request, served.engine, Caller("", agents=frozenset()))
+        caller = await served.gate.admit(request, counted=endpoint.counted)
+        return Visit(request, served.engine, caller)
+
+
+async def _health(visit: Visit) -> App:
+    stopping = visit.engine.stopping
+    return json_response({"status": "stopping" if stopping else "ok"}, 503 if stopping else 200)
+
+
+def _headers(fault: Fault) -> list[tuple[str, str]]:
+    if isinstance(fault, RateLimited):
+        return [("retry-after", str(fault.retry_after))]
+    if isinstance(fault, MethodNotAllowed):
+        return [("allow", ", ".join(fault.allowed))]
+    if isinstance(fault, Unauthorized):
+        return [("www-authenticate", "Bearer")]
+    # OpenAI's clients would send a refused request twice more.
+    return [("x-should-retry", "false")] if fault.status in (408, 409) else []

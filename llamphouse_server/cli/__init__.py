@@ -1,0 +1,1 @@
+"""The `llamphouse` command, one module a subcommand."""

@@ -1,0 +1,98 @@
+"""Running the application on a port until it is told to stop."""
+
+import asyncio
+import gc
+import logging
+import ssl
+from typing import TYPE_CHECKING, NamedTuple
+
+from llamphouse import system
+from llamphouse_server.access.allowlist import is_loopback
+from llamphouse_server.access.gate import REMEDY
+from llamphouse_server.domain.errors import BadConfig
+from llamphouse_server.http.server import Server
+
+if TYPE_CHECKING:
+    from llamphouse_server.app import LLAMPHouse
+    from llamphouse_server.http.on_uvicorn import UvicornServer
+
+# For the last replies to leave, once the runs have ended or been handed on.
+PARTING_SECONDS = 1
+
+log = logging.getLogger("llamphouse")
+
+
+class Listening(NamedTuple):
+    host: str = "127.0.0.1"
+    port: int = 8000
+    server: str = "builtin"
+    certificate: str | None = None
+    private_key: str | None = None
+    access_log: bool = False
+    grace: float = 10.0
+
+
+def serve(app: "LLAMPHouse", listening: Listening) -> None:
+    if not (log.handlers or logging.root.handlers):
+        log.addHandler(logging.StreamHandler())
+    if log.level == logging.NOTSET:
+        log.setLevel(logging.INFO)
+    system.allow_many_files()
+    asyncio.run(_serve(app, listening))
+
+
+async def _serve(app: "LLAMPHouse", listening: Listening) -> None:
+    server, stop = _server(app, listening), asyncio.Event()
+    system.on_stop_signal(asyncio.get_running_loop(), stop.set)
+    await app.start()
+    try:
+        await server.start()
+    except OSError as error:
+        raise BadConfig(
+            f"cannot listen on {listening.host}:{listening.port} ({error.strerror or error});"
+            " choose another --port or --host"
+        ) from error
+    gc.freeze()  # What start-up made lives to the end, and need not be scanned again.
+    await _announce(app, listening, server.port)
+    await stop.wait()
+    # The port stays open meanwhile: tool results and cancels come in by it.
+    await app.drain(listening.grace)
+    await server.stop(PARTING_SECONDS)
+    await app.stop()
+
+
+def _server(app: "LLAMPHouse", listening: Listening) -> "Server | UvicornServer":
+    kind: type[Server | UvicornServer] = Server
+    if listening.server == "uvicorn":
+        try:
+            from llamphouse_server.http.on_uvicorn import UvicornServer as kind
+        except ModuleNotFoundError as error:
+            raise BadConfig("--server uvicorn needs the library: pip install uvicorn") from error
+    access_log = logging.getLogger("llamphouse.access").info if listening.access_log else None
+    tls = _tls(listening) if listening.certificate or listening.private_key else None
+    return kind(app, host=listening.host, port=listening.port, tls=tls, access_log=access_log)
+
+
+def _tls(listening: Listening) -> ssl.SSLContext:
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(listening.certificate or "", listening.private_key)
+    except OSError as error:
+        raise BadConfig(
+            f"cannot load the TLS certificate ({error}); give PEM files as --tls-cert and --tls-key"
+        ) from error
+    return context
+
+
+async def _announce(app: "LLAMPHouse", listening: Listening, port: int) -> None:
+    host = f"[{listening.host}]" if ":" in listening.host else listening.host
+    log.info(
+        "llamphouse serves %s://%s:%d", "https" if listening.certificate else "http", host, port
+    )
+    for name in app.workspaces:
+        engine, gate = app.served[name]
+        for agent in engine.roster.agents.values():
+            for remark in agent.remarks:
+                log.warning("agent '%s': %s", agent.id, remark)
+        if not (app.public or is_loopback(listening.host) or await gate.needs_key()):
+            log.warning("the workspace '%s' will answer only this machine; %s", name, REMEDY)

@@ -1,0 +1,53 @@
+"""Fixtures that put real parts together: a strict model, children and servers."""
+
+import os
+
+import pytest
+
+from llamphouse.testing import ScriptedModel
+from tests.stage import MODES, Stage
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch):
+    """A developer's own model, keys and proxies must reach no test."""
+    for name in list(os.environ):
+        provider = name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "AZURE_"))
+        if provider or name.startswith(("LLAMPHOUSE_", "LAMPSON_")) or "_PROXY" in name.upper():
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def make_stage(tmp_path, model):
+    """`make_stage(mode)`: one workspace and its clients, all ended with the test."""
+    stages = []
+
+    def make(mode, folder="workspace"):
+        stages.append(Stage(mode, tmp_path / folder, model))
+        return stages[-1]
+
+    yield make
+    for each in stages:
+        each.close()
+
+
+@pytest.fixture(params=MODES[:2])
+def stage(request, make_stage):
+    """In local mode, and on the built-in server."""
+    return make_stage(request.param)
+
+
+@pytest.fixture
+def local(make_stage):
+    return make_stage("local")
+
+
+@pytest.fixture
+def served(make_stage):
+    return make_stage("builtin")
