@@ -2,6 +2,7 @@
 
 import binascii
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from llamphouse.tools.results import to_json
@@ -54,6 +55,8 @@ def _image(image: Any) -> Json:
         if not kind:
             raise ValueError("an image must be a PNG, JPEG, GIF or WebP")
         image = {"media_type": f"image/{kind}", "data": image}
+    if not isinstance(image, Mapping):
+        raise TypeError(f"an image must be bytes, a path or a dict, not {type(image).__name__}")
     if isinstance(data := image.get("data"), bytes):
         return {**image, "data": binascii.b2a_base64(data, newline=False).decode()}
     return dict(image)

@@ -115,7 +115,8 @@ def _close_all() -> None:
 
 def _forked() -> None:
     for link in _open:
-        link.turns.clear()
+        while link.turns:
+            link.turns.pop().forked()
         link.transport.forked()
 
 

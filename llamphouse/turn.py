@@ -1,5 +1,6 @@
 """Following one run for a caller: across reconnects, through its tool calls and approvals."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -45,12 +46,14 @@ class Turn(Exchange):
     ) -> None:
         super().__init__(link, op, body, _ignore)
         self.on_approval: OnApproval | None = options.get("on_approval") or link.on_approval
+        if self.on_approval and not callable(self.on_approval):
+            raise TypeError("on_approval must be a function that takes an approval")
         self.read_to_end = False
         self.ended = threading.Event()
         self._quiet, self._started_run = quiet, op != "resume"
         self._run: str | None = None
         self._seq = self._read_seq = body.get("after", 0)
-        self.cancelled = self._deciding = False
+        self.cancelled = self._deciding = self._taken = False
         self._calls: list[Callable[[], None]] = []
         self._context = copy_context()
         self._loop: AbstractEventLoop | None = None
@@ -58,6 +61,8 @@ class Turn(Exchange):
         if self._shape and op == "ask":
             body["output"] = self._shape.schema
         timeout = link.timeout if options.get("timeout") is None else options["timeout"]
+        if not (timeout is None or (isinstance(timeout, int | float) and math.isfinite(timeout))):
+            raise TypeError("timeout must be a finite number of seconds, or None for no limit")
         self._timeout: float | None = timeout
         self._deadline: float | None = None
 
@@ -85,7 +90,10 @@ class Turn(Exchange):
         return None
 
     def decide(self, approval: Approval, verdict: Verdict) -> None:
-        left = self._deadline and max(self._deadline - time.monotonic(), 0.001)
+        left = self._deadline and self._deadline - time.monotonic()
+        if left is not None and left <= 0:  # Approving would start a call only to abandon it.
+            self.cancel()
+            raise LampsonError("on_approval did not decide within the timeout", 408, "timeout")
         self._deciding = True
         self.ended.clear()
         self._link.turns.add(self)
@@ -110,6 +118,12 @@ class Turn(Exchange):
         """The caller reads no more. The run goes on, and its tools are still served."""
         self._deliver = _ignore
 
+    def forked(self) -> None:
+        """This copy of the turn will hear no more, and the run is not its to cancel."""
+        self._started_run = False
+        why = "this request began before a fork, and stays with the parent process; resume its run"
+        self._deliver(LampsonError(why, code="forked"))
+
     def cancel(self) -> bool:
         """Cancel the run, as soon as its id is known. False if this turn only reads it."""
         self.cancelled = self._started_run
@@ -120,6 +134,7 @@ class Turn(Exchange):
         return self.cancelled
 
     def _send(self, op: str, body: Json, timeout: float | None = None) -> None:
+        self._taken = False
         self._aim(op, body if timeout is None else body | {"timeout": timeout})
         self.start()
 
@@ -129,7 +144,7 @@ class Turn(Exchange):
             self._body["serves"] = self._link.tool_names() + [OUTPUT_CHECK] * bool(self._shape)
 
     def start(self) -> None:
-        if self._run and self._sent:  # The request has been taken, so only its stream is needed.
+        if self._taken:  # The engine has the request, so only its stream is needed.
             self._aim("resume", {"run": self._run, "after": self._seq})
         super().start()
 
@@ -139,7 +154,8 @@ class Turn(Exchange):
         elif item["kind"] == "tool_request":
             self._serve(item["data"])
         else:
-            known, self._run, self._sent = self._run, item["run"], True
+            known, self._run = self._run, item["run"]
+            self._sent = self._taken = True
             self._seq = max(self._seq, item["seq"])
             if self.cancelled and not known:
                 self.cancel()
