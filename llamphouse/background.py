@@ -16,7 +16,7 @@ Job = Callable[[], object]
 IDLE_SECONDS = 30
 
 _idle: deque[SimpleQueue[Job]] = deque()
-_loop: "asyncio.AbstractEventLoop | None" = None
+_loops: dict[str, "asyncio.AbstractEventLoop"] = {}
 _starting = threading.Lock()
 
 
@@ -45,22 +45,23 @@ def _work(inbox: SimpleQueue[Job]) -> None:
         _idle.append(inbox)
 
 
-def shared_loop() -> "asyncio.AbstractEventLoop":
-    """The event loop for HTTP, and for the async tools of a synchronous client."""
-    global _loop
+def shared_loop(purpose: str = "tools") -> "asyncio.AbstractEventLoop":
+    """A loop for a synchronous client's async tools, or for HTTP: the first may wait for it."""
     with _starting:
-        if _loop is None:
+        if purpose not in _loops:
             import asyncio
 
-            _loop = asyncio.new_event_loop()
-            threading.Thread(target=_loop.run_forever, name="llamphouse-loop", daemon=True).start()
-        return _loop
+            loop = _loops[purpose] = asyncio.new_event_loop()
+            name = f"llamphouse-{purpose}"
+            threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
+        return _loops[purpose]
 
 
 def _forget_threads() -> None:
-    global _loop, _starting
+    global _starting
     _idle.clear()
-    _loop, _starting = None, threading.Lock()
+    _loops.clear()
+    _starting = threading.Lock()
 
 
 system.after_fork(_forget_threads)

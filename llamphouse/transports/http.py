@@ -43,7 +43,7 @@ class HttpTransport:
         content = encode(fields).encode() if route.method == "POST" else b""
         if fields and not content:
             url += "?" + urlencode(fields, errors="surrogatepass")
-        self._loop = shared_loop()
+        self._loop = shared_loop("http")
         self._loop.call_soon_threadsafe(self._start, op, url, content, sink)
 
     def forked(self) -> None:
