@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import count
 from typing import IO, cast
@@ -21,8 +21,9 @@ from llamphouse.wire.strict_json import Json
 CLOSING_SECONDS = 5
 # The child runs this very copy of the package, installed or not, and skips the command parser.
 BOOT = (
-    "import sys; sys.path.append(sys.argv[1]); import llamphouse_server.cli.run as run;"
-    " sys.exit(run.serve_stdio(sys.argv[-1]))"
+    "import importlib, sys, typing;"  # All that the two packages' first files import.
+    " sys.path.insert(0, sys.argv[1]); import llamphouse, llamphouse_server; del sys.path[0];"
+    " import llamphouse_server.cli.run as run; sys.exit(run.serve_stdio(sys.argv[-1]))"
 )
 
 
@@ -30,6 +31,8 @@ class StdioTransport:
     """The child starts on first use, and again after a crash or a fork."""
 
     def __init__(self, local: Local, warn: Callable[[str], None]) -> None:
+        if not isinstance(local, Mapping):
+            raise TypeError("local must be a dict; write local={'workspace': FOLDER}")
         if unknown := sorted(local.keys() - Local.__annotations__.keys()):
             raise TypeError(
                 f"local has no key '{unknown[0]}'; use: {', '.join(Local.__annotations__)}"
@@ -91,6 +94,13 @@ def _command(local: Local) -> list[str]:
 
 def _environment(local: Local) -> dict[str, str]:
     env = dict(local.get("env") or {})
+    for name, value in env.items():
+        if not isinstance(value, str | os.PathLike):
+            raise TypeError(f"local['env']['{name}'] must be a string, not {type(value).__name__}")
+    # The child runs in the workspace, where an empty or relative entry would find other code.
+    if path := env.get("PYTHONPATH", os.environ.get("PYTHONPATH")):
+        entries = os.fspath(path).split(os.pathsep)
+        env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries))
     if home := local.get("home"):
         env["LAMPSON_HOME"] = os.path.abspath(home)
     if model := local.get("model"):
@@ -166,11 +176,13 @@ class _Child:
         lines = Lines()
         while data := self._output.read(2**16):
             for line in lines.feed(data):
+                if not self._ready:  # A launcher may greet first, and leave its line open.
+                    line = b"".join(line.partition(b'{"kind":')[1:])
                 try:
                     frame = json.loads(line)
-                except ValueError:  # A launcher's greeting.
+                except ValueError:
                     continue
-                if isinstance(frame, dict):
+                if isinstance(frame, dict) and "kind" in frame:
                     self._take(frame)
         self._end(self._process.wait())
 
