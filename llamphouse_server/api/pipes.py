@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import stat
 import sys
 import threading
 from collections import deque
@@ -53,9 +54,17 @@ class Pipes:
             await asyncio.shield(self._sending)
 
     async def watch_reader(self) -> None:
-        """Return when nobody reads the output any more. Only a write can tell."""
+        """Return when nobody reads the output any more."""
+        if system.pollable(self._out):
+            # A pipe's writing end counts as readable once its other end is closed.
+            self._loop.add_reader(self._out, self.reader_gone.set)
+            try:
+                await self.reader_gone.wait()
+            finally:
+                self._loop.remove_reader(self._out)
         while not self.reader_gone.is_set():
-            self.write(b" ")  # JSON allows it before the next line.
+            if not stat.S_ISREG(os.fstat(self._out).st_mode):
+                self.write(b" ")  # Only a write can tell, and JSON allows this before a line.
             await asyncio.sleep(0.05)
 
     def _read_all(self) -> None:
