@@ -1,0 +1,117 @@
+"""`llamphouse check`: a line for each finding. It runs no tool and stores no conversation."""
+
+import asyncio
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from llamphouse.tools.toolbox import Toolbox
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.cli.options import add_workspace
+from llamphouse_server.cli.terminal import guard_output
+from llamphouse_server.cli.tools_file import add_tools, load_tools
+from llamphouse_server.domain.agents import default_agent
+from llamphouse_server.domain.errors import BadConfig, Fault
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.owners import Caller
+from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine.engine import Engine
+from llamphouse_server.models import calling
+from llamphouse_server.models.interface import Prompt
+from llamphouse_server.models.model import Model
+from llamphouse_server.workspace import Workspace
+
+ANSWER_SECONDS = 60
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_workspace(parser)
+    add_tools(parser)
+
+
+def main(arguments: Namespace) -> int:
+    guard_output()
+    check, tools = Check(), []
+    if arguments.tools:
+        with check.step("tools"):
+            tools = Toolbox(load_tools(arguments.tools)).declarations
+            check.say("ok", f"tools: {', '.join(tool['name'] for tool in tools)}")
+    with check.step("workspace"):
+        asyncio.run(check.workspace(Workspace(arguments.workspace), tools))
+    return int(check.failed)
+
+
+class Check:
+    def __init__(self) -> None:
+        self.failed = False
+
+    def say(self, verdict: str, finding: str) -> None:
+        print(f"{verdict:<5}{' '.join(finding.split())}")
+
+    @contextmanager
+    def step(self, subject: str) -> Iterator[None]:
+        """A fault is a finding, and the steps after it still run."""
+        try:
+            yield
+        except Fault as fault:
+            self.failed = True
+            self.say("FAIL", f"{subject}: {fault}")
+
+    async def workspace(self, workspace: Workspace, tools: list[Json]) -> None:
+        if not os.path.isdir(workspace.folder):
+            raise BadConfig(f"{workspace.folder} is no folder; make it with `llamphouse init`")
+        engine = await workspace.open_engine("observer")
+        try:
+            self.say("ok", "workspace: the config, the agent files and the database load")
+            for model, offered in self._agents(engine, tools).items():
+                with self.step(f"model {model.id}"):
+                    await _try(model, list(offered.values()))
+                    self.say("ok", f"model {model.id}: it answers")
+        finally:
+            await engine.close()
+
+    def _agents(self, engine: Engine, tools: list[Json]) -> dict[Model, dict[str, ToolSpec]]:
+        """Check each agent. Gives the models in use, each with the tools that it is offered."""
+        roster = engine.roster.with_app(Fields({"tools": tools}, "--tools"))
+        agents = list(roster.agents.values())
+        uses: dict[str, tuple[Model, dict[str, ToolSpec]]] = {}
+        for agent in agents:
+            # Where each agent names its model, the built-in agent need not have one.
+            if agent == default_agent() and len(agents) > 1 and not _has_default_model(engine):
+                continue
+            with self.step(f"agent {agent.id}"):
+                setup = roster.setup(Caller(), agent.id)
+                for model in engine.catalog.chain(agent.model):
+                    uses.setdefault(model.id, (model, {}))[1].update(setup.tools)
+                self.say(
+                    "ok", f"agent {agent.id}: its tools are {', '.join(setup.tools) or 'none'}"
+                )
+                for warning in setup.terms.warnings:
+                    remedy = "; give its file to --tools" if "not available" in warning else ""
+                    self.say("warn", warning + remedy)
+        return dict(uses.values())
+
+
+def _has_default_model(engine: Engine) -> bool:
+    try:
+        engine.catalog.chain(None)
+    except BadConfig as fault:
+        return not str(fault).startswith("no model is set")
+    return True
+
+
+async def _try(model: Model, tools: list[ToolSpec]) -> None:
+    """Ask the model itself, as a run would hide its failure behind a fallback."""
+    prompt = Prompt("", [Message("user", "Say OK.")], tools)
+    try:
+        await asyncio.wait_for(calling.ask(model, prompt, _Unheard()), ANSWER_SECONDS)
+    except TimeoutError:
+        raise Fault(f"no answer in {ANSWER_SECONDS} s; check its address and its load") from None
+
+
+class _Unheard:
+    def delta(self, text: str) -> None: ...
+    def reset(self) -> None: ...
+    def warn(self, text: str) -> None: ...
