@@ -8,6 +8,23 @@ from llamphouse.testing import ScriptedModel
 from tests.stage import MODES, Stage
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return no_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return no_skips_in_ci((yield))
+
+
+def no_skips_in_ci(report):
+    """There a skip means that something was not installed, and would pass unseen."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skips. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch):
     """A developer's own model, keys and proxies must reach no test."""
