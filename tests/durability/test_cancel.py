@@ -14,6 +14,7 @@ from tests.stage import eventually
 SCRIPTS = {
     "waiting": "Lampson(**where).ask('hi', thread='t')",
     "in the loop": """
+atexit.register(time.sleep, 0.2)  # The unnamed client is collected well before the exit.
 for event in Lampson(**where).stream('hi', thread='t'):
     time.sleep(30)
 """,
@@ -27,7 +28,7 @@ asyncio.run(main())
 """,
 }
 OPENING = """
-import asyncio, json, signal, sys, time
+import asyncio, atexit, json, signal, sys, time
 from llamphouse import AsyncLampson, Lampson
 signal.signal(signal.SIGINT, signal.default_int_handler)
 where = json.loads(sys.argv[1])

@@ -107,8 +107,14 @@ class Machine:
 
 
 WEIGHTS = {
-    **{Machine.ask: 8, Machine.steer: 4, Machine.barge_in: 2, Machine.decide: 8},
-    **{Machine.cancel: 3, Machine.delete: 1, Machine.disconnect: 1, Machine.restart: 1},
+    Machine.ask: 8,
+    Machine.steer: 4,
+    Machine.barge_in: 2,
+    Machine.decide: 8,
+    Machine.cancel: 3,
+    Machine.delete: 1,
+    Machine.disconnect: 1,
+    Machine.restart: 1,
 }
 EXPECTED = {"closed", "not_found", "already_approved", "already_denied", "already_withdrawn"}
 
