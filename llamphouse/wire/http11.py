@@ -35,9 +35,10 @@ class ResponseHead(NamedTuple):
 class Parser:
     """The incoming half of a connection: take a head, then `body()` until `done`, and repeat."""
 
-    __slots__ = ("_left", "_searched", "_state", "buffer", "keep_alive")
+    __slots__ = ("_left", "_max_head", "_searched", "_state", "buffer", "keep_alive")
 
-    def __init__(self) -> None:
+    def __init__(self, max_head: int = MAX_HEAD) -> None:
+        self._max_head = max_head
         self.buffer = bytearray()
         self.keep_alive = True
         self._state = _DONE
@@ -140,16 +141,19 @@ class Parser:
         return b"".join(pieces)
 
     def _take_head(self) -> bytes | None:
-        buffer = self.buffer
-        if blank := _blank_line(buffer, self._searched, MAX_HEAD):
+        buffer, limit = self.buffer, self._max_head
+        if blank := _blank_line(buffer, self._searched, limit):
             head = bytes(buffer[: blank.end()])
             del buffer[: len(head)]
             self._searched = 0
             return head
-        if len(buffer) >= MAX_HEAD:
-            if buffer.find(b"\n", 0, MAX_HEAD) < 0:
-                raise ProtocolError("The first line is over the limit of 64 KiB.", 414, "too_large")
-            raise ProtocolError("The headers are over the limit of 64 KiB.", 431, "too_large")
+        if len(buffer) >= limit:
+            stated = f"{limit} bytes" if limit % 1024 else f"{limit // 1024} KiB"
+            if buffer.find(b"\n", 0, limit) < 0:
+                raise ProtocolError(
+                    f"The first line is over the limit of {stated}.", 414, "too_large"
+                )
+            raise ProtocolError(f"The headers are over the limit of {stated}.", 431, "too_large")
         if buffer.startswith((b"\x15", b"\x16")):
             raise ProtocolError(
                 "One end speaks TLS and the other does not: check the URL's scheme."

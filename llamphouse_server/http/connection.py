@@ -22,7 +22,7 @@ class Connection(asyncio.Protocol):
 
     def __init__(self, server: "Server") -> None:
         self.server = server
-        self.parser = Parser()
+        self.parser = Parser(server.limits.header_bytes)
         self.read_deadline = server.loop.time() + server.limits.header_timeout
         self.write_deadline = inf
         self.input_ended = False

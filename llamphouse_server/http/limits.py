@@ -1,7 +1,8 @@
-"""How long a client may keep the server waiting."""
+"""How long a client may keep the server waiting, and how much it may send before its body."""
 
 from typing import NamedTuple
 
+from llamphouse.wire.http11 import MAX_HEAD
 from llamphouse_server.domain.errors import Fault
 
 
@@ -11,6 +12,7 @@ class ServerLimits(NamedTuple):
     idle_timeout: float = 75.0
     write_timeout: float = 60.0
     min_body_rate: float = 1024.0  # Bytes a second.
+    header_bytes: int = MAX_HEAD
 
     def patience(self, left: float, received: int) -> float:
         """Seconds left for an upload. Waiting spends them and bytes earn them back, up to a cap."""

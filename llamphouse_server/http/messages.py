@@ -52,10 +52,10 @@ class Request:
         _check_size(len(self._body), limit)
         return self._body
 
-    async def json(self, limit: int) -> Any:
+    async def json(self, limit: int, depth: int = strict_json.MAX_DEPTH) -> Any:
         body = await self.body(limit)
         try:
-            return strict_json.decode(body)
+            return strict_json.decode(body, depth)
         except ValueError as error:
             cause = error if body else "it is empty"
             raise Invalid(f"The request's body is not valid JSON: {cause}.") from None

@@ -1,6 +1,7 @@
 """uvicorn, behind the interface of the built-in server."""
 
 import asyncio
+import logging
 import socket
 import ssl
 from collections.abc import Callable
@@ -9,12 +10,21 @@ from contextlib import AbstractContextManager, nullcontext
 import uvicorn
 
 from llamphouse_server.http.asgi import App
+from llamphouse_server.http.limits import DEFAULT_LIMITS, ServerLimits
 
 
 class _Embedded(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """Whoever starts it also decides when it stops."""
         return nullcontext()
+
+
+def _without_query(record: logging.LogRecord) -> bool:
+    """A query may hold a key or a person's id."""
+    record.args = tuple(
+        part.partition("?")[0] if isinstance(part, str) else part for part in record.args or ()
+    )
+    return True
 
 
 class UvicornServer:
@@ -26,6 +36,7 @@ class UvicornServer:
         port: int,
         tls: ssl.SSLContext | None = None,
         access_log: Callable[[str], None] | None = None,
+        limits: ServerLimits = DEFAULT_LIMITS,
     ) -> None:
         self.host, self.port = host, port
         config = uvicorn.Config(
@@ -33,10 +44,12 @@ class UvicornServer:
             lifespan="off",
             ws="none",
             proxy_headers=False,
-            timeout_keep_alive=75,
+            timeout_keep_alive=round(limits.idle_timeout),
+            h11_max_incomplete_event_size=limits.header_bytes,
             log_level="info" if access_log else "warning",
             access_log=bool(access_log),
         )
+        logging.getLogger("uvicorn.access").addFilter(_without_query)
         config.load()
         config.ssl = tls
         self._server = _Embedded(config)
