@@ -8,6 +8,8 @@ from llamphouse_server.domain.owners import Caller
 
 # Servers and proxies resolve these in different ways, so each could lead out of a listed path.
 _AMBIGUOUS = re.compile(rb"(^|/)(\.|%2e){1,2}(/|;|$)|%2f|%5c|%25", re.IGNORECASE)
+# With a part over 255 it would be a name, which a resolver may send anywhere.
+_LOOPBACK = re.compile(r"localhost|::1|(::ffff:)?127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3}", re.ASCII)
 
 
 def read_address(name: str, address: str) -> Url:
@@ -38,7 +40,7 @@ def check_allowed(caller: Caller, name: str, address: str) -> None:
 
 
 def is_loopback(host: str) -> bool:
-    return re.fullmatch(r"localhost|::1|(::ffff:)?127(\.\d{1,3}){3}", host.lower()) is not None
+    return _LOOPBACK.fullmatch(host.lower()) is not None
 
 
 def _path(url: Url) -> bytes:

@@ -28,7 +28,8 @@ def add(
     per_minute: int = PER_MINUTE,
 ) -> tuple[Key, str]:
     """The key and its token, which can never be shown again. Its owner defaults to its name."""
-    if not all(storable(text) and text.isprintable() for text in (name, owner or name)):
+    names = [name] if owner is None else [name, owner]
+    if not all(storable(text) and text.isprintable() for text in names):
         raise Invalid("a key's name and owner must each be 1 to 512 printable characters")
     if agents == [] or not 0 < per_minute <= 10**9:
         raise Invalid("a key needs at least one agent, and a rate of 1 to 1,000,000,000 a minute")

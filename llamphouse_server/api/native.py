@@ -1,5 +1,6 @@
 """The native API: the SDK's operations over HTTP, under /w/<workspace>/v1."""
 
+import json
 import os
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -20,6 +21,7 @@ from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, Response, json_response
 
 PREFIX = "/w/{workspace}/v1"
+LARGEST_CACHED_APP = 2**18
 
 
 def mount(site: Site) -> None:
@@ -40,14 +42,16 @@ async def _request(visit: Visit) -> operations.Request:
     given = await visit.json() if request.method == "POST" else request.query
     fields = Fields(Fields(given, "the request").values | request.params, "the request")
     if app := {key: given[key] for key in ("tools", "agents") if given.get(key)}:
-        roster = _roster(roster, visit.caller, strict_json.encode(app))
+        encoded = strict_json.encode(app)
+        resolve = _roster if len(encoded) <= LARGEST_CACHED_APP else _roster.__wrapped__
+        roster = resolve(roster, visit.caller, encoded)
     return operations.Request(visit.engine, visit.caller, roster, fields, "http")
 
 
 @lru_cache(maxsize=32)
 def _roster(operators: Roster, caller: Caller, app: bytes) -> Roster:
     """An app sends the same tools and agents with each message."""
-    return operators.with_app(Fields(strict_json.decode(app), "the request"), remote=caller)
+    return operators.with_app(Fields(json.loads(app), "the request"), remote=caller)
 
 
 async def _call(op: str, visit: Visit) -> App:
@@ -56,7 +60,7 @@ async def _call(op: str, visit: Visit) -> App:
 
 async def _stream(op: str, visit: Visit) -> App:
     request = await _request(visit)
-    if "callback" in request.fields.values:
+    if request.fields.values.get("callback") is not None:
         request.fields.refuse("callback", "cannot go with a stream; post it to /messages")
     if op == "resume" and "last-event-id" in visit.request.headers:
         request.fields.values["after"] = _after(visit)

@@ -20,7 +20,8 @@ from llamphouse_server.store.interface import Database
 from llamphouse_server.store.outbox import Delivery
 
 # With these the endpoint, or whatever stands before it, says that it did not take the call.
-REFUSALS = (400, 401, 403, 404, 405, 413, 429)
+# Other redirects may come from a handler that has done the work.
+REFUSALS = (307, 308, 400, 401, 403, 404, 405, 413, 429)
 DELIVERY_SECONDS = 15
 DELIVERIES_AT_ONCE = 32
 # The waits between tries, which add up to about a day.
@@ -56,7 +57,7 @@ class Callbacks:
             answer = None
         if status == 200 and isinstance(answer, dict) and answer.keys() & {"output", "error"}:
             return outcome_of(answer)
-        if status in REFUSALS or 300 <= status < 400:
+        if status in REFUSALS:
             log.warning("run %s: its tools_url answered HTTP %d", run.id, status)
             return outcomes.not_run(f"the app's endpoint refused the call with HTTP {status}")
         if status == 504:
@@ -106,8 +107,8 @@ class Callbacks:
         again = key and delivery.tries < len(RETRY_SECONDS)
         due_at = time.time() + RETRY_SECONDS[delivery.tries] if again else None
         plan = "will be tried again" if again else "is given up"
-        log.warning("the callback of job %s %s: %s", delivery.run, plan, problem)
         await self._database.write(partial(outbox.reschedule, delivery=delivery, due_at=due_at))
+        log.warning("the callback of job %s %s: %s", delivery.run, plan, problem)
 
     async def _send(self, delivery: Delivery, key: Key) -> str | None:
         body = delivery.body.encode()
@@ -131,12 +132,14 @@ class Callbacks:
                 "POST", target, headers, body, timeout=timeout + 1
             ) as response:
                 status, reply = response.status, await response.body(self._longest_reply)
-            location = urljoin(url, response.headers.get("location", ""))
-            # Behind a TLS proxy the app believes that it speaks http. The scheme stays ours.
-            if status not in (307, 308) or _schemeless(location) != _schemeless(slashed):
+            if status not in (307, 308) or not _names(response.headers.get("location"), slashed):
                 break
         return status, reply
 
 
-def _schemeless(url: str) -> str:
-    return url.partition("://")[2]
+def _names(location: str | None, url: str) -> bool:
+    """Behind a TLS proxy the app believes that it speaks http, so the scheme is not compared."""
+    try:
+        return bool(location) and urljoin(url, location).partition(":")[2] == url.partition(":")[2]
+    except ValueError:
+        return False
