@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from llamphouse.client import Lampson
     from llamphouse.errors import LampsonError, ToolError
     from llamphouse.tools.definition import tool
+    from llamphouse.tools.results import Done
     from llamphouse.types import Approval, Event, Result
     from llamphouse.wire.signing import verify_signature, verify_tool_request
 
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Approval",
     "AsyncLampson",
+    "Done",
     "Event",
     "Lampson",
     "LampsonError",
@@ -31,6 +33,7 @@ _HOMES = {
     "client": ["Lampson"],
     "errors": ["LampsonError", "ToolError"],
     "tools.definition": ["tool"],
+    "tools.results": ["Done"],
     "types": ["Approval", "Event", "Result"],
     "wire.signing": ["verify_signature", "verify_tool_request"],
 }

@@ -63,7 +63,7 @@ class BaseClient:
         reached_at = tools_url if local is None else None
         self._link = Link(connect, tools, agents, reached_at, timeout, on_approval, on_warning)
         self._described: Json | None = None
-        weakref.finalize(self, in_thread, self._link.close).atexit = False
+        weakref.finalize(self, in_thread, self._link.close_when_idle).atexit = False
 
     @overload
     def tool(self, function: Function, /, **options: Unpack[ToolOptions]) -> Function: ...

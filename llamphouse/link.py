@@ -100,6 +100,12 @@ class Link:
         for turn in cancelled:
             turn.ended.wait(max(deadline - time.monotonic(), 0))
 
+    def close_when_idle(self) -> None:
+        """The client has been collected, but its runs still need their tools, or a Ctrl-C."""
+        for turn in list(self.turns):
+            turn.ended.wait()
+        self.close()
+
     def close(self, interrupted: bool = False) -> None:
         self.cancel([turn for turn in list(self.turns) if interrupted or turn.cancelled])
         _open.discard(self)

@@ -3,17 +3,30 @@
 import asyncio
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from llamphouse_server.access.gate import Gate
 from llamphouse_server.api import native
 from llamphouse_server.api.site import DEFAULT_WORKSPACE, Served, Site, plain_error
+from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.http.asgi import App, Receive, Scope, Send
 from llamphouse_server.http.cors import Cors
 from llamphouse_server.http.messages import json_response
 from llamphouse_server.workspace import Workspace
 
+if TYPE_CHECKING:
+    from llamphouse_server.engine.python.agent import Agent
+
 Folder = str | os.PathLike[str]
+
+FACES = ("assistants", "chat", "responses", "a2a", "mcp")
+
+
+def _mount(face: str, site: Site, prefix: str) -> None:
+    import_module(f"llamphouse_server.api.{face}").mount(site, prefix)
 
 
 class LLAMPHouse:
@@ -24,6 +37,7 @@ class LLAMPHouse:
 
     def __init__(
         self,
+        agents: Iterable["Agent"] = (),
         *,
         workspace: Folder | Mapping[str, Folder] = ".",
         public: bool = False,
@@ -31,14 +45,18 @@ class LLAMPHouse:
     ) -> None:
         folders = workspace if isinstance(workspace, Mapping) else {DEFAULT_WORKSPACE: workspace}
         self.workspaces = {name: Workspace(folder) for name, folder in folders.items()}
-        self.public = public
+        self.agents, self.public = list(agents), public
         self.served: dict[str, Served] = {}
         self._site = Site(self.served)
         native.mount(self._site)
+        # The first workspace has the other protocols at the root, and every one under its name.
+        for prefix in ("", "/w/{workspace}/api"):
+            self._site.unmounted += [partial(_mount, face, self._site, prefix) for face in FACES]
         guarded = Cors(self._site, cors)
         self._origins = guarded.origins
         self._app: App = guarded if guarded.origins else self._site
         self._opening: asyncio.Task[None] | None = None
+        self._keeper: asyncio.Task[None] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -67,12 +85,14 @@ class LLAMPHouse:
         served = set(self.served.values())
         self.served.clear()
         self._opening = None
+        if self._keeper and self._keeper is not asyncio.current_task():
+            self._keeper.cancel()
         await asyncio.gather(*(each.engine.close() for each in served))
 
     async def _open(self) -> None:
         try:
             for name, workspace in self.workspaces.items():
-                engine = await workspace.open_engine("server")
+                engine = await workspace.open_engine("server", self._programs())
                 gate = Gate(engine.database, self.public, self._origins)
                 self.served[name] = Served(engine, gate)
                 self.served.setdefault(DEFAULT_WORKSPACE, self.served[name])
@@ -80,6 +100,13 @@ class LLAMPHouse:
             await self.stop()
             raise
         self._keeper = asyncio.create_task(self._stop_with_loop())
+
+    def _programs(self) -> list[Declared]:
+        if not self.agents:
+            return []
+        from llamphouse_server.engine.python.agent import Program
+
+        return [Program(agent).declare() for agent in self.agents]
 
     async def _stop_with_loop(self) -> None:
         """Nor is a mounted application told of a shutdown, but its tasks are cancelled."""

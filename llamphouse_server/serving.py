@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from llamphouse import system
 from llamphouse_server.access.allowlist import is_loopback
 from llamphouse_server.access.gate import REMEDY
+from llamphouse_server.api.site import DEFAULT_WORKSPACE
 from llamphouse_server.domain.errors import BadConfig
-from llamphouse_server.http.server import Server
+from llamphouse_server.http.server import Server, ServerLimits
 
 if TYPE_CHECKING:
     from llamphouse_server.app import LLAMPHouse
@@ -42,9 +43,10 @@ def serve(app: "LLAMPHouse", listening: Listening) -> None:
 
 
 async def _serve(app: "LLAMPHouse", listening: Listening) -> None:
-    server, stop = _server(app, listening), asyncio.Event()
+    stop = asyncio.Event()
     system.on_stop_signal(asyncio.get_running_loop(), stop.set)
     await app.start()
+    server = _server(app, listening)
     try:
         await server.start()
     except OSError as error:
@@ -70,7 +72,9 @@ def _server(app: "LLAMPHouse", listening: Listening) -> "Server | UvicornServer"
             raise BadConfig("--server uvicorn needs the library: pip install uvicorn") from error
     access_log = logging.getLogger("llamphouse.access").info if listening.access_log else None
     tls = _tls(listening) if listening.certificate or listening.private_key else None
-    return kind(app, host=listening.host, port=listening.port, tls=tls, access_log=access_log)
+    limits = ServerLimits(header_bytes=app.served[DEFAULT_WORKSPACE].engine.limits.header_bytes)
+    host, port = listening.host, listening.port
+    return kind(app, host=host, port=port, tls=tls, access_log=access_log, limits=limits)
 
 
 def _tls(listening: Listening) -> ssl.SSLContext:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from llamphouse.wire.client import HttpClient
@@ -14,9 +14,11 @@ from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.limits import read_limits
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.roster import Roster
+from llamphouse_server.engine.toolsets import Toolsets
 from llamphouse_server.engine.worker import Presence, Role, Worker
 from llamphouse_server.models import catalog
 from llamphouse_server.store.sqlite import SqliteDatabase
+from llamphouse_server.tools import registry
 
 AGENT_SUFFIX = ".agent.json"
 
@@ -31,19 +33,25 @@ class Workspace:
         self.dot = os.path.join(self.folder, ".lampson")
         self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
 
-    async def open_engine(self, role: Role) -> Engine:
-        """Raises BadConfig before anything is stored."""
+    async def open_engine(self, role: Role, programs: Iterable[Declared] = ()) -> Engine:
+        """`programs` are the Python agents, which come before those in files."""
         has_config = os.path.lexists(os.path.join(self.dot, "config.json"))
         config = self._read("config.json") if has_config else self._fields({}, "config.json")
-        config.only(("$schema", "limits", *catalog.KEYS))
+        config.only(("$schema", "limits", *catalog.KEYS, *registry.CONFIG_KEYS))
         limits, http = read_limits(config.child("limits")), HttpClient()
         models = catalog.Catalog(config, self.dot, os.environ, http)
-        roster = Roster(self._agents(), models, limits)
+        toolsets = Toolsets()
+        roster = Roster([*programs, *self._agents()], models, toolsets, limits)
 
         database = await self.open_database()
         worker = Worker(role, Presence(os.path.join(self.state, "workers")), limits.lease_seconds)
         await database.write(lambda _: worker.presence.arrive(worker.id))
-        engine = Engine(database, worker, roster, models, http, limits)
+        engine = Engine(database, worker, roster, models, toolsets, http, limits)
+        try:
+            registry.install(registry.Premises(self.folder, self.dot, self.state, config, engine))
+        except BadConfig:
+            await engine.close()
+            raise
         engine.start()
         return engine
 

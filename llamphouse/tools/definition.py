@@ -11,9 +11,9 @@ from llamphouse.tools.hints import LocalNames, Scope
 from llamphouse.tools.kinds.objects import NO_DEFAULT, field_of, object_of
 from llamphouse.tools.shapes import Compiler, Shape
 from llamphouse.tools.signatures import Signature, layers
+from llamphouse.wire.routes import DEFAULT_TIMEOUT
 from llamphouse.wire.strict_json import Json
 
-DEFAULT_TIMEOUT = 60.0
 _MARK = "__llamphouse_tool__"
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -18,6 +18,13 @@ _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _MAX_INTEGER_BITS = 14_000  # Python refuses to write or read more than 4,300 digits.
 
 
+class Done:
+    """Return this from a tool to end the run, with `value` as its answer and its `output`."""
+
+    def __init__(self, value: object = None) -> None:
+        self.value = value
+
+
 class NotJson(ValueError):
     """A value cannot be written as JSON, however it is spelled."""
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from llamphouse.background import in_thread, shared_loop
 from llamphouse.errors import ToolError
-from llamphouse.tools.definition import DEFAULT_TIMEOUT, Tool, as_tool
+from llamphouse.tools.definition import Tool, as_tool
 from llamphouse.tools.forms import Mismatch, preview
-from llamphouse.tools.results import MAX_ITEMS, NotJson, to_json
+from llamphouse.tools.results import MAX_ITEMS, Done, NotJson, to_json
+from llamphouse.wire.routes import DEFAULT_TIMEOUT
 from llamphouse.wire.strict_json import Json
 
 if TYPE_CHECKING:
@@ -167,7 +168,10 @@ class _Call:
             self._answer({"output": bool(result)})
             return
         try:
-            outcome = {"output": to_json(result)}
+            if isinstance(result, Done):
+                outcome = {"output": to_json(result.value), "done": True}
+            else:
+                outcome = {"output": to_json(result)}
         except NotJson as error:
             log_failure(f"The result of tool {self._tool.name} cannot be sent", error)
             outcome = {"error": f"{self._tool.name} ran, but its result cannot be sent: {error}"}

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 # In a host call, the name that stands for checking an answer against the output type.
 OUTPUT_CHECK = ":output"
+# Seconds for a tool that states no time-out. Both ends keep the clock.
+DEFAULT_TIMEOUT = 60.0
 
 
 class Route(NamedTuple):

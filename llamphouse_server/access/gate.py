@@ -35,7 +35,7 @@ class Gate:
         """What helps a run to end is not `counted` against the rate limit."""
         if not await self.needs_key():
             self._check_keyless(request)
-            return Caller()
+            return Caller(operator=not self._public)
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise Unauthorized("this workspace needs a key; send `Authorization: Bearer lk_…`")
@@ -54,7 +54,9 @@ class Gate:
             raise Forbidden("pages from this origin may not call the server; list it with --cors")
         if self._public:
             return
-        if not is_loopback(request.client or "") or not FORWARDED.isdisjoint(headers):
+        # By default nginx adds no header, and is given away only by speaking HTTP/1.0.
+        forwarded = request.scope.get("http_version") == "1.0" or not FORWARDED.isdisjoint(headers)
+        if forwarded or not is_loopback(request.client or ""):
             raise Unauthorized(f"with no keys, only callers on this machine are served; {REMEDY}")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not is_loopback(name):

@@ -26,6 +26,7 @@ def add(
     agents: list[str] | None = None,
     callbacks: list[str] | None = None,
     per_minute: int = PER_MINUTE,
+    operator: bool = False,
 ) -> tuple[Key, str]:
     """The key and its token, which can never be shown again. Its owner defaults to its name."""
     names = [name] if owner is None else [name, owner]
@@ -47,6 +48,7 @@ def add(
     token, secret = f"lk_{secrets.token_urlsafe(32)}", f"whsec_{secrets.token_urlsafe(32)}"
     id, hashed, now = f"k{secrets.token_hex(4)}", token_hash(token), time.time()
     key = Key(id, owner or name, name, hashed, secret, agents, callbacks or [], per_minute, now)
+    key = key._replace(operator=operator)
     keys.insert(tx, key)
     return key, token
 

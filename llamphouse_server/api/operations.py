@@ -22,12 +22,13 @@ ASK_KEYS = frozenset(
     (
         *("text", "to", "thread", "session", "from", "meta", "images", "output", "on_busy"),
         *("idempotency_key", "timeout", "run", "parent", "callback", "mode", "sent_at", "quiet"),
-        *("tools", "agents", "tools_url"),
+        *("tools", "agents", "tools_url", "config"),
     )
 )
 FOLLOW_KEYS = ("after", "quiet", "serves", "timeout")
 # All that a caller who wants only the result needs to see.
 QUIET_KINDS = frozenset({"session", "warning", "tool_request", "done"})
+_EVENT = b'{"kind":"%b","data":%b,"seq":%d,%b'
 
 
 class Request(NamedTuple):
@@ -79,6 +80,8 @@ async def ask(request: Request) -> Following:
         fields.name("parent"),
         fields.get("tools_url", str),
         fields.get("callback", str),
+        config=fields.get("config", dict),
+        checks_output="output" in fields.values,
     )
     serves = frozenset([*request.roster.tools, *[OUTPUT_CHECK] * (message.output is not None)])
     quiet = bool(fields.get("quiet", bool))
@@ -124,19 +127,23 @@ async def frames(
     async with aclosing(engine.follow(run, after, serves)) as batches:
         async for run, events in batches:
             if run is not source:
-                common = {"agent": run.agent, "thread": run.result["thread"], "run": run.id}
-                source, tail = run, encode(common | extra)[1:]
-            chunk = [
-                wrap(
-                    seq,
-                    b'{"kind":"%b","data":%b,"seq":%d,%b'
-                    % (kind.encode(), encode(data), seq, tail),
-                )
-                for seq, kind, data in events
-                if not quiet or kind in QUIET_KINDS
-            ]
+                common = {"agent": run.agent, "thread": run.result["thread"], "run": run.id} | extra
+                source, own = run, encode(common)[1:]
+            chunk = []
+            for seq, kind, data in events:
+                tail = own
+                if kind == "child":
+                    tail = own if data["own"] else encode(common | _origin(data))[1:]
+                    kind, data = data["kind"], data["data"]
+                if not quiet or kind in QUIET_KINDS:
+                    chunk.append(wrap(seq, _EVENT % (kind.encode(), encode(data), seq, tail)))
             if chunk:
                 yield b"".join(chunk)
+
+
+def _origin(child: Json) -> Json:
+    origin = {"agent": child["agent"], "child": child["agent"], "child_run": child["run"]}
+    return origin | {"handover": True} if child["speaks"] else origin
 
 
 def refusal(fault: Fault) -> Json:

@@ -1,7 +1,8 @@
 """The ASGI application: finds a request's face and workspace, lets it in, reports its faults."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from llamphouse_server.access.gate import Gate
@@ -28,11 +29,27 @@ class Visit(NamedTuple):
     request: Request
     engine: Engine
     caller: Caller
+    site: "Site"
+    workspace: str
 
     async def json(self) -> Any:
         """An empty body counts as an empty object."""
-        limit = self.engine.limits.body_bytes
-        return await self.request.json(limit) if await self.request.body(limit) else {}
+        size, depth = self.engine.limits.body_bytes, self.engine.limits.json_depth
+        return await self.request.json(size, depth) if await self.request.body(size) else {}
+
+    @property
+    def base_url(self) -> str:
+        """Where the world reaches the application: as configured, or as a trusted proxy says."""
+        if self.site.public_url:
+            return self.site.public_url.rstrip("/")
+        request = self.request
+        said = request.headers if request.client in self.site.trusted_proxies else {}
+        scheme, host, prefix = (
+            said.get(f"x-forwarded-{name}", "").partition(",")[0].strip()
+            for name in ("proto", "host", "prefix")
+        )
+        origin = f"{scheme or request.scope['scheme']}://{host or request.headers.get('host', '')}"
+        return f"{origin}{prefix.rstrip('/')}{request.scope.get('root_path', '').rstrip('/')}"
 
 
 def plain_error(fault: Fault) -> object:
@@ -49,13 +66,17 @@ class Endpoint(NamedTuple):
 class Site:
     def __init__(self, workspaces: Mapping[str, Served]) -> None:
         self.workspaces = workspaces
+        self.public_url: str | None = None
+        self.trusted_proxies: Collection[str] = ()
+        # Each adds a face's routes. They load one by one, until a request finds its route.
+        self.unmounted: list[Callable[[], None]] = []
         self.router: Router[Endpoint] = Router()
         self.router.add("GET", "/health", Endpoint(_health, needs_caller=False))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, shape = Request(scope, receive), plain_error
         try:
-            endpoint, request.params = self.router.match(request.method, request.path)
+            endpoint, request.params = self._match(request)
             shape = endpoint.error  # type: ignore[assignment]
             response = await endpoint.handle(await self._visit(request, endpoint))
         except Fault as fault:
@@ -63,16 +84,24 @@ class Site:
         except Exception:
             log.exception("%s %s failed", request.method, request.path[:200])
             response = json_response(shape(Fault("the request failed; see the server's log")), 500)
+        del request  # A stream may stay open for hours.
         await response(scope, receive, send)
+
+    def _match(self, request: Request) -> tuple[Endpoint, dict[str, str]]:
+        while self.unmounted:
+            with suppress(NotFound, MethodNotAllowed):
+                return self.router.match(request.method, request.path)
+            self.unmounted.pop(0)()
+        return self.router.match(request.method, request.path)
 
     async def _visit(self, request: Request, endpoint: Endpoint) -> Visit:
         name = request.params.pop("workspace", DEFAULT_WORKSPACE)
         if not (served := self.workspaces.get(name)):
             raise NotFound(f"there is no workspace '{name[:100]}'; check the url after /w/")
         if not endpoint.needs_caller:
-            return Visit(request, served.engine, Caller("", agents=frozenset()))
+            return Visit(request, served.engine, Caller("", agents=frozenset()), self, name)
         caller = await served.gate.admit(request, counted=endpoint.counted)
-        return Visit(request, served.engine, caller)
+        return Visit(request, served.engine, caller, self, name)
 
 
 async def _health(visit: Visit) -> App:

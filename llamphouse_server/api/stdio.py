@@ -17,6 +17,8 @@ from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.roster import Roster
 
 PROTOCOL = 2
+DYING_SECONDS = 0.2
+OPERATOR = Caller(operator=True)  # The app that started this process can do all that it can.
 
 log = logging.getLogger("llamphouse")
 
@@ -46,9 +48,13 @@ class StdioFace:
 
     async def _finish(self) -> None:
         await self._pipes.input_ended.wait()
-        self._engine.relay.close()
         if self._requests:
             unread = asyncio.create_task(self._pipes.watch_reader())
+            # A dead app's calls stay open for its return. Its pipes do not close in one instant.
+            watched = [unread, *self._requests]
+            await asyncio.wait(watched, timeout=DYING_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            if not self._pipes.reader_gone.is_set():
+                self._engine.relay.close()
             while self._requests and not unread.done():
                 await asyncio.wait([unread, *self._requests], return_when=asyncio.FIRST_COMPLETED)
             unread.cancel()
@@ -111,7 +117,7 @@ class StdioFace:
             body.setdefault("to", agent)
         if "callback" in body:
             raise Invalid("a callback needs a server: use Lampson(url=), or leave 'callback' out")
-        return operations.Request(self._engine, Caller(), app, Fields(body, "the request"), "sdk")
+        return operations.Request(self._engine, OPERATOR, app, Fields(body, "the request"), "sdk")
 
     async def _perform(self, id: object, op: str, request: operations.Request) -> None:
         if op in operations.STREAMS:

@@ -65,14 +65,14 @@ class Check:
         engine = await workspace.open_engine("observer")
         try:
             self.say("ok", "workspace: the config, the agent files and the database load")
-            for model, offered in self._agents(engine, tools).items():
+            for model, offered in (await self._agents(engine, tools)).items():
                 with self.step(f"model {model.id}"):
                     await _try(model, list(offered.values()))
                     self.say("ok", f"model {model.id}: it answers")
         finally:
             await engine.close()
 
-    def _agents(self, engine: Engine, tools: list[Json]) -> dict[Model, dict[str, ToolSpec]]:
+    async def _agents(self, engine: Engine, tools: list[Json]) -> dict[Model, dict[str, ToolSpec]]:
         """Check each agent. Gives the models in use, each with the tools that it is offered."""
         roster = engine.roster.with_app(Fields({"tools": tools}, "--tools"))
         agents = list(roster.agents.values())
@@ -82,7 +82,7 @@ class Check:
             if agent == default_agent() and len(agents) > 1 and not _has_default_model(engine):
                 continue
             with self.step(f"agent {agent.id}"):
-                setup = roster.setup(Caller(), agent.id)
+                setup = await roster.setup(Caller(), agent.id)
                 for model in engine.catalog.chain(agent.model):
                     uses.setdefault(model.id, (model, {}))[1].update(setup.tools)
                 self.say(

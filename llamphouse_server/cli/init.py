@@ -21,7 +21,6 @@ CONFIG = """\
   ],
   "limits": {
     // "steps": 50,
-    // "tool_seconds": 60,
   },
 }
 """

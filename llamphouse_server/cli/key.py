@@ -26,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--agent", action="append", metavar="A,B", help="the only agents that it may use")
     add("--callback", action="append", metavar="URL", help="may be called, with all below it")
     add("--rate", type=int, default=keys.PER_MINUTE, help="requests a minute (%(default)s)")
+    add("--operator", action="store_true", help="may approve the host's tools and set config")
     listing = actions.add_parser("list", help="show the keys, without their secrets")
     removing = actions.add_parser("remove", help="end a key; its owner's threads stay")
     removing.add_argument("name", metavar="ID_OR_NAME")
@@ -43,9 +44,8 @@ def main(arguments: Namespace) -> int:
 
 def _add(given: Namespace) -> tuple[Json, str]:
     agents = given.agent and ",".join(given.agent).replace(",", " ").split()
-    key, token = _write(
-        given, lambda tx: keys.add(tx, given.name, given.owner, agents, given.callback, given.rate)
-    )
+    terms = given.name, given.owner, agents, given.callback, given.rate, given.operator
+    key, token = _write(given, lambda tx: keys.add(tx, *terms))
     text = f"{_line(key)}\n\nkey:    {token}\nsecret: {key.secret}\n\nNeither is shown again."
     return {"key": token, "secret": key.secret} | _report(key), text
 
@@ -79,5 +79,5 @@ def _line(key: Key) -> str:
     agents = "all" if key.agents is None else ",".join(key.agents)
     return (
         f"{key.id}  {key.name}  owner={key.owner}  agents={agents}  rate={key.per_minute}/min"
-        f"  callbacks={','.join(key.callbacks) or 'none'}"
+        f"  callbacks={','.join(key.callbacks) or 'none'}{'  operator' * key.operator}"
     )

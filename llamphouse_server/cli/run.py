@@ -23,19 +23,21 @@ def configure(parser: "ArgumentParser") -> None:
 
 
 def main(arguments: "Namespace") -> int:
-    return serve_stdio(arguments.workspace)
+    # Lampson's SDK looks for the cause of a failed start on stderr.
+    return asyncio.run(_serve(arguments.workspace, complain=True))
 
 
 def serve_stdio(folder: str) -> int:
-    return asyncio.run(_serve(folder))
+    return asyncio.run(_serve(folder, complain=False))
 
 
-async def _serve(folder: str) -> int:
+async def _serve(folder: str, *, complain: bool) -> int:
     pipes = Pipes()
     try:
         engine = await Workspace(folder).open_engine("local")
     except Fault as fault:
-        print(f"llamphouse: {fault}", file=sys.stderr)
+        if complain:
+            print(f"llamphouse: {fault}", file=sys.stderr)
         write_frame(pipes, operations.refusal(fault))
         await pipes.drain(0)
         return 2

@@ -1,9 +1,10 @@
 """An agent as it is declared: in a file, or in a client's `agents=`."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain import endings
 from llamphouse_server.domain.fields import Fields
 
 DEFAULT = "default"
@@ -11,8 +12,11 @@ DEFAULT = "default"
 KEYS = (
     *("$schema", "id", "name", "description", "instructions", "system", "base", "model", "tools"),
     *("permission", "steps", "budget_tokens", "budget_seconds", "buffer"),
-    *("temperature", "top_p", "max_tokens", "reasoning"),
+    *("temperature", "top_p", "max_tokens", "reasoning", "delegates", "handover"),
+    *endings.KEYS,
 )
+# Each is read by the toolset or the executor that it belongs to. All reach into the host.
+HOST_KEYS = ("knowledge", "tables", "database", "digest", "a2a", "acp")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
@@ -42,10 +46,22 @@ class Declared(NamedTuple):
     budget_seconds: float | None
     settings: Json
     remarks: tuple[str, ...]  # Keys that load, but that do nothing here.
+    delegates: tuple[str, ...]
+    handover: tuple[str, ...]
+    endings: Json
+    host: Json  # Those of `HOST_KEYS` that it has.
+    code: Any = None  # The object whose `run()` answers, for a Python agent.
+
+    @property
+    def kind(self) -> str:
+        """What executes its runs."""
+        if self.code:
+            return "python"
+        return next((kind for kind in ("a2a", "acp") if kind in self.host), "model")
 
 
 def read_agent(fields: Fields, default_id: str | None = None) -> Declared:
-    fields.only(KEYS)
+    fields.only(KEYS + HOST_KEYS)
     id = fields.get("id", str) or default_id or fields.require("id", str)
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", id, re.ASCII):
         fields.refuse("id", "must be 1 to 64 letters, digits, dots, hyphens or underscores")
@@ -69,6 +85,10 @@ def read_agent(fields: Fields, default_id: str | None = None) -> Declared:
         fields.seconds("budget_seconds"),
         {name: value for name, value in settings.items() if value is not None},
         _remarks(fields),
+        tuple(fields.strings("delegates") or ()),
+        tuple(fields.strings("handover") or ()),
+        endings.read_endings(fields),
+        {key: fields.values[key] for key in HOST_KEYS if fields.values.get(key)},
     )
 
 

@@ -33,6 +33,10 @@ class NotFound(Fault):
     status, code = 404, "not_found"
 
 
+class Expired(Fault):
+    status, code = 408, "expired"
+
+
 class Conflict(Fault):
     status, code = 409, "conflict"
 

@@ -59,6 +59,8 @@ class Fields:
 
     def get(self, key: str, kind: type[T]) -> T | None:
         value: Any = self.values.get(key)
+        if kind is int and type(value) is float and value.is_integer():
+            value = int(value)
         if not (value is None or type(value) is kind or (kind is float and type(value) is int)):
             self.refuse(key, f"must be {KINDS[kind]}, not {KINDS[type(value)]}")
         return value  # type: ignore[return-value]

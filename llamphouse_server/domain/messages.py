@@ -50,8 +50,12 @@ class Message:
     tool: str = ""
     failed: bool = False
 
+    # What a protocol keeps with it and no model sees, such as `metadata` and `parts`.
+    extra: Json | None = None
+
     id: str = ""
-    run: str | None = None
+    run: str | None = None  # The run whose turn it was.
+    agent: str = ""  # Who wrote it, if an agent did.
     person: str | None = None
     position: int = 0
     created_at: float = 0.0
@@ -59,8 +63,9 @@ class Message:
     withheld: bool = False
     # Written by the engine for the model, and so no part of what people said.
     internal: bool = False
-    # A summary stands for the messages up to this position.
+    # A summary stands for the messages up to the position `covers`, but for the one at `keeps`.
     covers: int = 0
+    keeps: int = 0
 
     # Its bytes in each provider's format, so that a long history is encoded once.
     encoded: dict[str, bytes] = field(default_factory=dict, init=False)

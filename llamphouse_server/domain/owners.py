@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from llamphouse_server.domain.agents import DEFAULT
 from llamphouse_server.domain.errors import Forbidden
 
 LOCAL = "local"
@@ -13,13 +12,7 @@ class Caller(NamedTuple):
     key: str | None = None  # The id of the API key, where one was shown.
     agents: frozenset[str] | None = None  # None allows every agent.
     callbacks: tuple[str, ...] = ()  # The server may call these addresses, and those below them.
-
-    def agent(self, id: str | None) -> str:
-        """The agent that a request means. It need not exist: its threads outlive it."""
-        if id is None:
-            id = min(self.agents) if self.agents and len(self.agents) == 1 else DEFAULT
-        self.check(id)
-        return id
+    operator: bool = False  # May approve what the host itself would do, and change its config.
 
     def may_use(self, agent: str) -> bool:
         return self.agents is None or agent in self.agents
@@ -40,8 +33,9 @@ class Key(NamedTuple):
     callbacks: list[str]
     per_minute: int
     created_at: float
+    operator: bool = False
 
     @property
     def caller(self) -> Caller:
         agents = None if self.agents is None else frozenset(self.agents)
-        return Caller(self.owner, self.id, agents, tuple(self.callbacks))
+        return Caller(self.owner, self.id, agents, tuple(self.callbacks), bool(self.operator))

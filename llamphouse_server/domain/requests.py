@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.tools import ToolSpec
 
 OnBusy = Literal["queue", "steer", "interrupt", "reject"]
 
@@ -15,6 +16,19 @@ class Address(NamedTuple):
     agent: str | None = None
     name: str | None = None
     session: str | None = None
+
+
+class Overrides(NamedTuple):
+    """How one run differs from its agent."""
+
+    model: str | None = None
+    instructions: str | None = None
+    more_instructions: str | None = None
+    settings: Json | None = None  # As an agent's; also `tool_choice` and `parallel_tool_calls`.
+    tools: tuple[ToolSpec, ...] = ()  # In addition to its own.
+    budget_tokens: int | None = None
+    last_messages: int | None = None  # The model sees no more than these.
+    as_model: bool = False  # The built-in loop in place of a Python agent's `run()`.
 
 
 class Ask(NamedTuple):
@@ -31,6 +45,15 @@ class Ask(NamedTuple):
     parent: str | None = None
     tools_url: str | None = None
     callback: str | None = None
+    overrides: Overrides | None = None
+    config: Json | None = None  # Values for a Python agent's parameters.
+    # The client that asks checks the answer against its own output type.
+    checks_output: bool = False
+    # A call of the caller's own tool ends the run, and its result comes with a later one.
+    hand_back: bool = False
+    # What a protocol keeps with the run, and with its thread if that is new: `metadata` and such.
+    extra: Json | None = None
+    thread_extra: Json | None = None
 
 
 class Decision(NamedTuple):

@@ -25,11 +25,11 @@ class Run:
     owner: str
     id: str
     thread: str
-    turn: int
+    turn: int  # Its place in the thread's line; 0 for a child that runs within its parent's turn.
     agent: str
     parent: str | None
     setup: str  # The id of the resolved agent, prompt and tools.
-    # What the caller sent besides the message: ctx, output, steer, tools_url, callback, key.
+    # What was asked besides the message, such as ctx, output, config, tools_url and callback.
     request: Json
     idempotency_key: str | None
     fingerprint: str | None
@@ -38,6 +38,7 @@ class Run:
 
     status: Status = "queued"
     local: bool = False  # Its tools live in the app that started the worker.
+    led: bool = False  # A child that runs only where, and while, its parent does.
     worker: str | None = None
     lease_until: float = 0.0
     fence: int = 0  # Rises whenever the run changes hands. Each write checks it.
@@ -49,6 +50,21 @@ class Run:
     @property
     def key(self) -> RunKey:
         return self.owner, self.id
+
+    @property
+    def root(self) -> Json:
+        """The `run`, `agent` and `thread` that the caller knows: its own, unless it is led."""
+        return self.request.get("root") or {k: self.result[k] for k in ("run", "agent", "thread")}
+
+    @property
+    def chain(self) -> list[str]:
+        """The agents that led to this run, and its own."""
+        return list(dict.fromkeys([*self.request.get("chain", ()), self.agent]))
+
+    @property
+    def turn_of(self) -> str:
+        """The run whose turn this one writes in."""
+        return str(self.request.get("within", self.id))
 
     @property
     def seq_base(self) -> int:
@@ -71,7 +87,9 @@ class Hold(NamedTuple):
     id: str
     thread: str
     status: Status
+    turn: int
     local: bool
+    led: bool
     worker: str | None
     lease_until: float
     fence: int
@@ -87,7 +105,8 @@ class Step(NamedTuple):
 
     key: str  # Unique in its run.
     number: int
-    kind: Literal["model", "summary", "tool"]
+    # model, summary, tool and child; or a Python agent's pass, step, message, stream and input.
+    kind: str
     # A tool step is `started` before its tool runs, and `unknown` if no result ever came.
     status: Literal["waiting", "started", "done", "failed", "unknown"]
     data: Json
@@ -102,8 +121,9 @@ class Wait(NamedTuple):
     id: str
     run: str
     step: str
-    kind: Literal["approval"]
-    status: Literal["pending", "approved", "denied", "expired", "withdrawn"]
+    # For a person's yes or no, for the result of the caller's own tool, or for the user's words.
+    kind: Literal["approval", "result", "input"]
+    status: Literal["pending", "approved", "denied", "answered", "expired", "withdrawn"]
     question: Json  # As the caller sees it.
     answer: Json
     deadline: float

@@ -1,21 +1,28 @@
-"""Taking in a caller's message or decision: one transaction each, and then it is safe."""
+"""Taking in a caller's message: one transaction, and then it is safe."""
 
 import time
+from typing import NamedTuple
 
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.access.allowlist import check_allowed
 from llamphouse_server.domain.errors import Conflict, Invalid, NotFound
 from llamphouse_server.domain.owners import Caller
-from llamphouse_server.domain.requests import Address, Ask, Decision
-from llamphouse_server.domain.runs import FINAL, Hold, Run, Wait
+from llamphouse_server.domain.requests import Address, Ask
+from llamphouse_server.domain.runs import FINAL, Hold, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import reports
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.roster import Roster
-from llamphouse_server.engine.setup import digest
-from llamphouse_server.store import messages, runs, threads, waits
+from llamphouse_server.engine.setup import Setup, digest
+from llamphouse_server.store import messages, runs, threads
 from llamphouse_server.store.interface import Tx, dump
+
+
+class Lead(NamedTuple):
+    """How a child that the engine starts stands to its parent."""
+
+    parent: Run
+    within: bool  # It runs in the parent's turn.
+    own_loop: bool  # It is the parent's own model loop, and so no other agent.
 
 
 def find_thread(tx: Tx, caller: Caller, to: Address, *, lock: bool = False) -> Thread | None:
@@ -23,99 +30,64 @@ def find_thread(tx: Tx, caller: Caller, to: Address, *, lock: bool = False) -> T
     if to.session:
         thread = threads.get(tx, caller.owner, to.session, lock=lock)
         if not thread:
-            raise NotFound(f"there is no session '{to.session}'")
-        caller.check(thread.agent)
+            raise NotFound(f"there is no thread '{to.session}'")
+        if thread.agent:
+            caller.check(thread.agent)
         if to.name not in (None, thread.name):
             raise Invalid("'session' and 'thread' name different threads; give one of them")
         return thread
-    agent = caller.agent(to.agent)
-    return threads.named(tx, caller.owner, agent, to.name, lock=lock) if to.name else None
+    if to.agent and to.name:
+        return threads.named(tx, caller.owner, to.agent, to.name, lock=lock)
+    return None
 
 
-def accept(life: Lifecycle, caller: Caller, roster: Roster, ask: Ask) -> Run:
-    tx = life.tx
-    for name in ("tools_url", "callback"):
-        if url := getattr(ask, name):
-            check_allowed(caller, name, url)
+def accept(
+    life: Lifecycle, caller: Caller, setup: Setup, ask: Ask, lead: Lead | None = None
+) -> Run:
+    tx, agent = life.tx, setup.terms.agent
     thread = find_thread(tx, caller, ask.to, lock=True)
-    agent = caller.agent(ask.to.agent or (thread.agent if thread else None))
-    fingerprint = _fingerprint(ask, agent) if ask.idempotency_key else None
+    fingerprint = _fingerprint(ask) if ask.idempotency_key else None
     if earlier := _earlier(tx, caller, ask, fingerprint):
         return life.take_up(life.run(*earlier.key), ask.timeout)
 
-    setup = roster.setup(caller, agent)
-    thread = thread or threads.create(tx, caller.owner, agent, ask.to.name)
-    life.locked[thread.id] = thread
-    parent = _parent(life, caller, ask, thread)
-    line = _make_way(life, thread, ask) if thread.turns else []
+    home = lead.parent.thread if lead else None
+    thread = thread or threads.create(tx, caller.owner, agent, ask.to.name, ask.thread_extra, home)
+    thread = life.locked.setdefault(thread.id, thread)
+    parent = _parent(life, ask, thread, agent, lead)
+    within = bool(lead and lead.within)
+    line = _make_way(life, thread, ask) if thread.turns and not within else []
 
     id, now = ask.run or new_id("run"), time.time()
     run = Run(
-        *(caller.owner, id, thread.id, 0, agent, parent, setup.id, _request(caller, ask)),
-        *(ask.idempotency_key, fingerprint, now, reports.first_result(id, agent, thread)),
+        *(caller.owner, id, thread.id, 0, agent, parent, setup.id),
+        *(_request(caller, ask, thread, lead), ask.idempotency_key, fingerprint, now),
+        reports.first_result(id, agent, thread),
         local=life.worker.role == "local",
+        led=lead is not None,
         deadline=now + ask.timeout if ask.timeout else None,
     )
-    run.turn = threads.take_turn(tx, thread, run.person)
+    if not within:
+        run.turn = threads.take_turn(tx, thread, agent, run.person)
     for message in ask.said:
         message.run, message.person = run.id, run.person
     runs.keep_setup(tx, run.owner, setup.id, setup.content)
-    if line or not life.worker.suits(run):
+    if line or not life.worker.can_start(run):
         runs.insert(tx, run)
         messages.hold(tx, thread, ask.said)
+        life.moved[run.key] = run
         life.take_up(run, None)
         life.advance(thread)
     else:
         life.begin(run)
         runs.insert(tx, run)
         life.append(thread, ask.said)
-    return life.moved.get(run.key, run)
+    return life.moved[run.key]
 
 
-def decide(life: Lifecycle, caller: Caller, decision: Decision) -> Run:
-    """Of several decisions on one approval, the first holds, and the others are told of it."""
-    wait = _wait(life.tx, caller, decision.approval)
-    run = life.run(caller.owner, wait.run)
-    caller.check(run.agent)
-    wait = _wait(life.tx, caller, decision.approval)  # It may have changed before the lock.
-    if wait.status == "pending" and wait.deadline > time.time():
-        answer = {"args": decision.args, "reason": decision.reason, "token": decision.token}
-        status = "approved" if decision.approved else "denied"
-        waits.save(life.tx, wait._replace(status=status, answer=answer))  # type: ignore[arg-type]
-        life.wake(run)
-    elif not decision.token or decision.token != wait.answer.get("token"):
-        ending = "expired" if wait.status == "pending" else wait.status
-        raise Conflict(f"the approval '{wait.id}' {_ENDINGS[ending]}", code=f"already_{ending}")
-    return life.take_up(run, decision.timeout)
-
-
-_ENDINGS = {
-    "approved": "has already been approved",
-    "denied": "has already been denied",
-    "expired": "has expired, and the call did not run",
-    "withdrawn": "was withdrawn when its run ended, and the call did not run",
-}
-
-
-def expire(life: Lifecycle, overdue: Wait) -> None:
-    run = life.run(overdue.owner, overdue.run)
-    wait = waits.get(life.tx, overdue.owner, overdue.id)
-    if wait and wait.status == "pending":
-        waits.save(life.tx, wait._replace(status="expired"))
-        life.wake(run)
-        life.advance(life.thread(run.owner, run.thread))
-
-
-def _wait(tx: Tx, caller: Caller, id: str) -> Wait:
-    if not (wait := waits.get(tx, caller.owner, id)):
-        raise NotFound(f"there is no approval '{id}'")
-    return wait
-
-
-def _fingerprint(ask: Ask, agent: str) -> str:
+def _fingerprint(ask: Ask) -> str:
     said = [(message.role, message.text, message.images) for message in ask.said]
-    body = (said, agent, ask.to[1:], ask.ctx["from"], ask.ctx["meta"], ask.output, ask.callback)
-    return digest(dump(_in_key_order(body)))
+    context = ask.ctx["from"], ask.ctx["meta"]
+    return digest(dump(_in_key_order((said, ask.to, context, ask.output, ask.callback))))
 
 
 def _in_key_order(value: object) -> object:
@@ -138,19 +110,22 @@ def _earlier(tx: Tx, caller: Caller, ask: Ask, fingerprint: str | None) -> Run |
     return run
 
 
-def _parent(life: Lifecycle, caller: Caller, ask: Ask, thread: Thread) -> str | None:
-    """The run whose tool is asking, if it is still waiting for that tool."""
+def _parent(life: Lifecycle, ask: Ask, thread: Thread, agent: str, lead: Lead | None) -> str | None:
+    """The run that is asking, if it is still waiting for the answer."""
     chain: list[Run] = []
     id = ask.parent
-    while id and (run := runs.get(life.tx, caller.owner, id)) and run.status not in FINAL:
+    while id and (run := runs.get(life.tx, thread.owner, id)) and run.status not in FINAL:
         chain.append(run)
         id = run.parent
-    # A job is not waited for.
-    if not ask.callback and any(run.thread == thread.id for run in chain):
+    waited_for = not (ask.callback or (lead and lead.within))
+    if waited_for and any(run.thread == thread.id for run in chain):
         raise Conflict(
-            "a tool cannot ask on the thread whose run is waiting for it; use another thread",
+            "a run cannot wait for an answer on its own thread; ask on another thread",
             code="deadlock",
         )
+    if lead and not lead.own_loop and agent in lead.parent.chain:
+        path = " → ".join([*lead.parent.chain, agent])
+        raise Conflict(f"agents may not call each other in a cycle: {path}", code="cycle")
     if len(chain) >= life.limits.call_depth:
         raise Conflict(
             f"agents are calling each other more than {life.limits.call_depth} deep, which is the"
@@ -175,13 +150,16 @@ def _make_way(life: Lifecycle, thread: Thread, ask: Ask) -> list[Hold]:
     return []
 
 
-def _request(caller: Caller, ask: Ask) -> Json:
+def _request(caller: Caller, ask: Ask, thread: Thread, lead: Lead | None) -> Json:
+    names = ("strict", "tools_url", "callback", "config", "checks_output", "hand_back", "extra")
     optional = {
+        **{name: getattr(ask, name) for name in names},
         "steer": ask.on_busy == "steer",
-        "strict": ask.strict,
-        "tools_url": ask.tools_url,
-        "callback": ask.callback,
         "key": caller.key,
+        "last_turn_at": thread.turns and thread.updated_at,
+        "root": lead and lead.parent.root,
+        "chain": lead and lead.parent.chain,
+        "within": lead and lead.within and lead.parent.turn_of,
     }
     request = {"ctx": ask.ctx} | {name: value for name, value in optional.items() if value}
     return request if ask.output is None else request | {"output": ask.output}

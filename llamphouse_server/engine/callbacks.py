@@ -12,6 +12,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.owners import Key
 from llamphouse_server.domain.runs import Run
+from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine import outcomes
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.relay import outcome_of
@@ -36,7 +37,8 @@ class Callbacks:
         self._due = asyncio.Event()
         self._sending: set[asyncio.Task[None]] = set()
 
-    async def call(self, run: Run, request: Json, timeout: float) -> Outcome:
+    async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
+        timeout = spec.timeout
         key = await self._database.peek(partial(keys.get, owner=run.owner, id=run.request["key"]))
         if not key:
             return outcomes.not_run("the key that this run was started with has been removed")

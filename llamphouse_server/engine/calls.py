@@ -1,22 +1,26 @@
 """The one path of a tool call: check, get approval, commit the intent, run, commit the result."""
 
 import asyncio
-import re
 import time
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from llamphouse.wire import strict_json
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.errors import Conflict, Invalid, NotFound
 from llamphouse_server.domain.messages import Call, Message
-from llamphouse_server.domain.runs import Step, Wait
-from llamphouse_server.domain.tools import ToolSpec, legal_name
-from llamphouse_server.engine import history, outcomes
+from llamphouse_server.domain.runs import Step
+from llamphouse_server.domain.tools import ToolSpec, as_legal_name, legal_name
+from llamphouse_server.engine import history, outcomes, reports
 from llamphouse_server.engine.attempt import Entry
+from llamphouse_server.engine.children import Children, Errand, failure_of
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.relay import Host
 from llamphouse_server.store.interface import dump
+
+if TYPE_CHECKING:
+    from llamphouse_server.engine.engine import Engine
 
 RETRY_SECONDS = (0.2, 1.0)
 
@@ -24,37 +28,45 @@ RETRY_SECONDS = (0.2, 1.0)
 class Calls:
     """The calls of a run's latest reply. `open` holds those that have no result yet."""
 
-    def __init__(self, journal: Journal, host: Host) -> None:
-        self._journal, self._host = journal, host
-        self._attempt, self._run = journal.attempt, journal.attempt.run
-        self._tools = journal.setup.tools
-        self.open = {s.key: s for s in journal.earlier if s.status in ("waiting", "started")}
+    def __init__(self, engine: "Engine", journal: Journal, children: Children) -> None:
+        self._engine, self._journal, self._children = engine, journal, children
+        self._run, self._tools = journal.attempt.run, journal.setup.tools
+        earlier = [step for step in journal.steps.values() if step.kind == "tool"]
+        self.open = {step.key: step for step in earlier if step.status in ("waiting", "started")}
         self._inherited = set(self.open)
-        self._unknown = [step for step in journal.earlier if step.status == "unknown"]
+        self._unknown = [step for step in earlier if step.status == "unknown"]
         self.exchanged: list[tuple[str, Json, str]] = []  # Name, arguments and result.
 
-    async def plan(self, asked: Sequence[Call], log: Iterable[Message], entry: Entry) -> list[Call]:
-        """Add each call's intent, wait or refusal to `entry`. Gives the calls fit for a history."""
+    async def plan(
+        self, asked: Sequence[Call], log: Iterable[Message], entry: Entry, by: str | None = None
+    ) -> tuple[Call, ...]:
+        """Add each call's intent, wait or refusal to `entry`. Gives the calls fit for a history.
+
+        With `by`, they are left to the "caller", or to "nobody", whatever the run's tools are.
+        """
         used = {call.id for message in log for call in message.calls}
         self.exchanged = []
         calls = []
         for call in asked:
-            id = call.id if _usable_id(call.id) and call.id not in used else new_id("call")
+            usable = len(call.id) <= 40 and legal_name(call.id) and call.id not in used
+            id = call.id if usable else new_id("call")
             used.add(id)
             args, problem = _arguments(call)
-            calls.append(Call(id, _legal(call.name), dump(args)))
+            calls.append(Call(id, as_legal_name(call.name), dump(args)))
             data = {"id": id, "name": calls[-1].name, "args": args}
             entry.events.append(("tool_call", data))
             step = self._journal.step("tool", "started", data)
-            refusal = self._refusal(call.name, args, problem) or await self._gate(step, entry)
-            if refusal:
+            refusal = outcomes.not_run(problem) if problem else None
+            if by != "caller":
+                refusal = self._refusal(call.name, args) or refusal
+            if refusal := refusal or await self._open(step, entry, by):
                 self._close(step, refusal, entry)
-        return calls
+        return tuple(calls)
 
     async def settle(self) -> None:
-        """Bring every open call that does not wait for a person to its result."""
+        """Bring every open call that waits for nobody outside to its result."""
         if waiting := [step for step in self.open.values() if step.status == "waiting"]:
-            await self._apply_decisions(waiting)
+            await self._apply_answers(waiting)
         started = [step for step in self.open.values() if step.status == "started"]
         if len(started) == 1:
             await self._perform(started[0])
@@ -66,12 +78,30 @@ class Calls:
             for task in tasks:
                 task.cancel()
 
-    def _refusal(self, name: str, args: Json, problem: str | None) -> Outcome | None:
-        if name not in self._tools:
-            known = f"the tools are: {', '.join(self._tools)}" if self._tools else "you have none"
+    async def finish_or_park(self) -> bool:
+        """False if the run has been parked, to wait for someone."""
+        while self.open:
+            await self.settle()
+            if self.open and await self._journal.park(list(self.open.values())):
+                return False
+        return True
+
+    async def commit(self, entry: Entry) -> None:
+        """With the last result in, the model's next step is where steering messages join."""
+        await self._journal.commit(entry, absorb=not self.open and not self._journal.ending())
+
+    async def call(self, spec: ToolSpec, step: Step, **extra: str) -> Outcome:
+        first = self._unknown_twin(spec.name, step.data["args"]) or step
+        ctx = self._journal.ctx() | {"idempotency_key": f"{self._run.id}.{first.key}"}
+        request = {"call_id": new_id("call"), "name": spec.name, "args": step.data["args"]}
+        host = self._engine.host(self._run, spec)
+        return await host.call(self._run, spec, request | {"ctx": ctx} | extra)
+
+    def _refusal(self, name: str, args: Json) -> Outcome | None:
+        offered = [spec.name for spec in self._journal.setup.offered]
+        if name not in offered:
+            known = f"the tools are: {', '.join(offered)}" if offered else "you have none"
             return Outcome("failed", f"there is no tool named '{name[:100]}'; {known}")
-        if problem:
-            return outcomes.not_run(problem)
         if self._unknown_twin(name, args) and not self._tools[name].idempotent:
             return outcomes.not_run(
                 "an equal call in this run ended as outcome_unknown, and running it again could"
@@ -85,39 +115,47 @@ class Calls:
                 return step
         return None
 
-    async def _gate(self, step: Step, entry: Entry) -> Outcome | None:
-        """Open the step, as started or as waiting for approval; or say why not."""
-        spec = self._tools[step.data["name"]]
+    async def _open(self, step: Step, entry: Entry, by: str | None) -> Outcome | None:
+        """Open the step, as started or as waiting; or give its outcome at once."""
+        spec = self._tools.get(step.data["name"])
+        if by == "nobody":
+            self._run.result.setdefault("calls", []).append(step.data)
+            return outcomes.not_run("the run ended with this call, as the agent is set up to")
+        if by or not spec or spec.source == "caller":
+            self._leave_to_caller(step, entry)
+            return None
         needed = spec.approval == "always"
         if spec.approval == "ask":
-            verdict = await self._call(spec, step, purpose="approval")
+            verdict = await self.call(spec, step, purpose="approval")
             if verdict.status == "failed":
                 return verdict
             needed = verdict.value is not False
+        if spec.source in ("delegate", "handover"):
+            step = step._replace(data=step.data | {"child": new_id("run")})
         if needed:
-            if self._journal.setup.terms.strict or "strict" in self._run.request:
+            if self._journal.is_strict:
                 return outcomes.not_run("it needs approval, and 'strict' permission denies that")
             step = step._replace(status="waiting")
-            entry.waits.append(self._approval(step))
+            asked = {"tool": spec.name, "args": step.data["args"]}
+            if spec.source != "app":
+                asked["needs_operator"] = True
+            entry.waits.append(self._journal.wait(step, "approval", asked))
             entry.events.append(("approval", entry.waits[-1].question))
         self.open[step.key] = step
         entry.steps.append(step)
         return None
 
-    def _approval(self, step: Step) -> Wait:
-        run, id = self._run, new_id("approval")
-        deadline = time.time() + self._journal.limits.approval_seconds
-        question = {
-            "id": id,
-            "tool": step.data["name"],
-            "args": step.data["args"],
-            **{key: run.result[key] for key in ("agent", "thread", "run")},
-            "person": run.person,
-            "expires_at": deadline,
-        }
-        return Wait(run.owner, id, run.id, step.key, "approval", "pending", question, {}, deadline)
+    def _leave_to_caller(self, step: Step, entry: Entry) -> None:
+        call, step = step.data, step._replace(data=step.data | {"by": "caller"})
+        if "hand_back" in self._run.request:
+            self._run.result.setdefault("calls", []).append(call)
+            entry.steps.append(step._replace(status="done", ended_at=time.time()))
+        else:
+            step = self.open[step.key] = step._replace(status="waiting")
+            entry.steps.append(step)
+            entry.waits.append(self._journal.wait(step, "result", call))
 
-    async def _apply_decisions(self, waiting: list[Step]) -> None:
+    async def _apply_answers(self, waiting: list[Step]) -> None:
         waits, entry = await self._journal.waits(), Entry()
         for step in waiting:
             wait = waits[step.key]
@@ -129,6 +167,8 @@ class Calls:
                 self.open[step.key] = started
                 self._inherited.discard(step.key)
                 entry.steps.append(started)
+            elif wait.status == "answered":
+                self._close(step, Outcome("done", wait.answer["output"]), entry)
             elif wait.status != "pending":
                 self._close(step, outcomes.not_approved(wait), entry)
         if entry.steps:
@@ -136,27 +176,45 @@ class Calls:
 
     async def _perform(self, step: Step) -> None:
         spec = self._tools[step.data["name"]]
-        if step.key in self._inherited and not spec.idempotent:
+        outcome: Outcome | None
+        if spec.source == "delegate":
+            outcome = await self._delegate(spec, step)
+        elif spec.source == "handover":  # It happens once all the reply's calls have results.
+            agent = (spec.options or {})["agent"]
+            outcome = outcomes.not_run(f"'{agent}' has already had this turn; answer it yourself")
+            if agent not in self._run.chain:
+                step = step._replace(data=step.data | {"handover": agent})
+                outcome = Outcome("done", f"The agent '{agent}' answers from here on.")
+        elif step.key in self._inherited and not spec.idempotent:
             outcome = outcomes.unknown("the process stopped while the call was under way")
         else:
-            outcome = await self._call(spec, step)
-        for pause in RETRY_SECONDS if spec.idempotent else ():
-            if outcome.passing:
-                await asyncio.sleep(pause)
-                outcome = await self._call(spec, step)
-        entry = Entry()
-        self._close(step, outcome, entry)
-        await self.commit(entry)
+            outcome = await self.call(spec, step)
+            for pause in RETRY_SECONDS if spec.idempotent else ():
+                if outcome.passing:
+                    await asyncio.sleep(pause)
+                    outcome = await self.call(spec, step)
+        if outcome:
+            entry = Entry()
+            self._close(step, outcome, entry)
+            await self.commit(entry)
 
-    async def commit(self, entry: Entry) -> None:
-        """With the last result in, the model's next step is where steering messages join."""
-        await self._journal.commit(entry, absorb=not self.open)
-
-    async def _call(self, spec: ToolSpec, step: Step, **extra: str) -> Outcome:
-        first = self._unknown_twin(spec.name, step.data["args"]) or step
-        ctx = self._journal.ctx() | {"idempotency_key": f"{self._run.id}.{first.key}"}
-        request = {"call_id": new_id("call"), "name": spec.name, "args": step.data["args"]}
-        return await self._host.call(self._run, request | {"ctx": ctx} | extra, spec.timeout)
+    async def _delegate(self, spec: ToolSpec, step: Step) -> Outcome | None:
+        """None while the child waits for someone."""
+        message = step.data["args"].get("message")
+        if not (isinstance(message, str) and message.strip()):
+            return outcomes.not_run("give the task as the string 'message'")
+        try:
+            errand = Errand(step.data["child"], (spec.options or {})["agent"], message)
+            result = await self._children.result(errand)
+        except (Conflict, Invalid, NotFound) as refusal:
+            return outcomes.not_run(str(refusal))
+        if reports.is_waiting(result):
+            return None
+        self._children.count(result)
+        if failure := failure_of(result):
+            return Outcome("failed", str(failure))
+        note = "" if result["stopped"] == "done" else f"\n(It stopped early: {result['stopped']}.)"
+        return Outcome("done", result["text"] + note)
 
     def _close(self, step: Step, outcome: Outcome, entry: Entry) -> None:
         self.open.pop(step.key, None)
@@ -166,19 +224,12 @@ class Calls:
         output = history.cut(message.text, self._journal.limits.tool_result_characters)
         call = {key: step.data[key] for key in ("id", "name", "args")}
         entry.steps.append(outcome.closing(step))
+        self._journal.steps[step.key] = entry.steps[-1]
         entry.messages.append(message)
         entry.events.append(
             ("tool_result", {"call": call, "output": output, "failed": message.failed})
         )
         self.exchanged.append((call["name"], call["args"], output))
-
-
-def _usable_id(id: str) -> bool:
-    return len(id) <= 40 and legal_name(id)
-
-
-def _legal(name: str) -> str:
-    return name if legal_name(name) else re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "unnamed"
 
 
 def _arguments(call: Call) -> tuple[Json, str | None]:

@@ -2,30 +2,32 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import NotFound, StoreFailure, Unavailable
+from llamphouse_server.access.allowlist import check_allowed
+from llamphouse_server.domain.errors import Invalid, NotFound, StoreFailure, Unavailable
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, Decision
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import admission, following, reports
+from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine import admission, answers, execution, following, reports
 from llamphouse_server.engine.attempt import Attempt
 from llamphouse_server.engine.following import Batch
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.model_loop import ModelLoop
 from llamphouse_server.engine.relay import Host, Relay
 from llamphouse_server.engine.roster import Roster
 from llamphouse_server.engine.scheduler import Scheduler
-from llamphouse_server.engine.setup import setup_of
+from llamphouse_server.engine.setup import Setup, setup_of
+from llamphouse_server.engine.toolsets import Toolsets
 from llamphouse_server.engine.watch import Watch
 from llamphouse_server.engine.worker import Worker
 from llamphouse_server.models.catalog import Catalog
@@ -35,6 +37,8 @@ from llamphouse_server.store.interface import Database, Tx
 if TYPE_CHECKING:
     from llamphouse_server.engine.callbacks import Callbacks
 
+T = TypeVar("T")
+
 
 class Engine:
     def __init__(
@@ -43,14 +47,18 @@ class Engine:
         worker: Worker,
         roster: Roster,
         catalog: Catalog,
+        toolsets: Toolsets,
         http: HttpClient,
         limits: Limits,
     ) -> None:
         self.database, self.roster, self.catalog, self.limits = database, roster, catalog, limits
-        self._worker, self._http = worker, http
-        self._scheduler = Scheduler(database, worker, limits, self._execute)
-        self._watch = Watch(self._scheduler)
-        self.relay = Relay(self._scheduler.bells)
+        self.toolsets, self.http, self._worker = toolsets, http, worker
+        # By run: the functions and the output type that a Python agent gave its model loop.
+        self.code: dict[str, Host] = {}
+        self.checkers: dict[str, Host] = {}
+        self.scheduler = Scheduler(database, worker, limits, self._execute)
+        self._watch = Watch(self.scheduler)
+        self.relay = Relay(self.scheduler.bells)
         self._duties: list[asyncio.Task[None]] = []
 
     @property
@@ -59,14 +67,14 @@ class Engine:
 
     def start(self) -> None:
         if self._worker.role == "server":
-            self._scheduler.on_moved.append(self._callbacks.note)
+            self.scheduler.on_moved.append(self._callbacks.note)
             self._duties.append(asyncio.create_task(self._callbacks.deliver_results()))
         if self._worker.role != "observer":
             self._duties.append(asyncio.create_task(self._watch.keep()))
 
     async def drain(self, grace: float) -> None:
         """Take no more work, give running runs `grace` seconds, and hand on what is left."""
-        scheduler, deadline = self._scheduler, time.monotonic() + grace
+        scheduler, deadline = self.scheduler, time.monotonic() + grace
         self._worker.stopping = True
         while scheduler.attempts and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
@@ -84,25 +92,60 @@ class Engine:
 
     async def close(self) -> None:
         await self.drain(0)
-        self._http.close()
+        for key in list(self.scheduler.suspended):
+            self.scheduler.end_suspended(key)
+        await self.toolsets.close()
+        self.http.close()
         self._worker.presence.leave(self._worker.id)
         await self.database.close()
+
+    def transact(self, work: Callable[[Lifecycle], T]) -> Awaitable[T]:
+        """One transaction that may change threads and runs."""
+        return self.scheduler.transact(work)
+
+    async def prepare(self, caller: Caller, roster: Roster, ask: Ask) -> tuple[Setup, Ask]:
+        """All that accepting needs and that may take time, such as listing a server's tools."""
+        ask = ask._replace(to=await self.address(caller, roster, ask.to))
+        agent = roster.agent(caller, ask.to.agent or "")
+        if agent.code:
+            ask = ask._replace(config=await agent.code.config(self.database, ask.config or {}))
+        elif ask.config:
+            raise Invalid(f"the agent '{agent.id}' has no config parameters; leave 'config' out")
+        return await roster.setup(caller, agent.id, ask.overrides), ask
+
+    async def address(self, caller: Caller, roster: Roster, to: Address) -> Address:
+        """With its agent: the one named, else the session's, else the default."""
+        agent = to.agent
+        if to.session and not agent:
+            thread = await self.database.peek(partial(admission.find_thread, caller=caller, to=to))
+            agent = (thread and thread.agent) or None
+        return to._replace(agent=roster.choose(caller, agent))
 
     async def accept(self, caller: Caller, roster: Roster, ask: Ask) -> Run:
         if self._worker.stopping:
             raise Unavailable("the server is stopping; send the message again")
-        work = partial(admission.accept, caller=caller, roster=roster, ask=ask)
-        return self._watched(await self._scheduler.transact(work))
+        for name in ("tools_url", "callback"):
+            if url := getattr(ask, name):
+                check_allowed(caller, name, url)
+        setup, ask = await self.prepare(caller, roster, ask)
+        if ask.on_busy == "interrupt":
+            self.scheduler.store_shown()
+        return await self._going(partial(admission.accept, caller=caller, setup=setup, ask=ask))
 
     async def decide(self, caller: Caller, decision: Decision) -> Run:
-        work = partial(admission.decide, caller=caller, decision=decision)
-        return self._watched(await self._scheduler.transact(work))
+        return await self._going(partial(answers.decide, caller=caller, decision=decision))
+
+    async def submit_results(self, caller: Caller, id: str, results: Mapping[str, str]) -> Run:
+        return await self._going(lambda life: answers.submit_results(life, caller, id, results))
+
+    async def reply(self, caller: Caller, id: str, message: Message) -> Run:
+        return await self._going(lambda life: answers.reply(life, caller, id, message))
 
     async def resume(self, caller: Caller, id: str, timeout: float | None = None) -> Run:
         def work(life: Lifecycle) -> Run:
             return life.take_up(life.run(*_answering(life.tx, caller, id).key), timeout)
 
-        answering = self._watched(await self._scheduler.transact(work))
+        answering = await self._going(work)
         return answering if answering.id == id else await self.run(caller, id)
 
     async def cancel(self, caller: Caller, id: str) -> Run:
@@ -113,22 +156,23 @@ class Engine:
             life.cancel(run)
             return run
 
-        attempt = self._scheduler.attempts.get((caller.owner, id))
+        attempt = self.scheduler.attempts.get((caller.owner, id))
         if attempt:
-            caller.check(attempt.run.agent)
-            self._scheduler.halt(attempt)
+            caller.check(attempt.run.root["agent"])
+            self.scheduler.halt(attempt)
+        self.scheduler.store_shown()  # For its children, or the run that it joined.
         try:
-            return await self._scheduler.transact(work)
+            return await self.scheduler.transact(work)
         except StoreFailure as fault:
             if attempt:
-                self._scheduler.abandon(attempt, fault)
+                self.scheduler.abandon(attempt, fault)
             raise
 
     def follow(
         self, run: Run, after: int = 0, serves: frozenset[str] | None = None
     ) -> AsyncGenerator[Batch, None]:
         self._watch.note(run)
-        return following.follow(self._scheduler, self.relay, run, after, serves)
+        return following.follow(self.scheduler, self.relay, run, after, serves)
 
     async def result(self, run: Run) -> Json:
         """Wait until the run comes to rest."""
@@ -138,6 +182,7 @@ class Engine:
         return dict(last)
 
     async def run(self, caller: Caller, id: str) -> Run:
+        """As it is stored."""
         return await self.database.peek(partial(_run, caller=caller, id=id))
 
     async def job(self, caller: Caller, id: str) -> Json:
@@ -154,7 +199,7 @@ class Engine:
 
     async def approvals(self, caller: Caller) -> list[Json]:
         found = await self.database.read(
-            partial(waits.pending, owner=caller.owner, now=time.time())
+            partial(waits.approvals, owner=caller.owner, now=time.time())
         )
         return [wait.question for wait in found if caller.may_use(wait.question["agent"])]
 
@@ -165,6 +210,8 @@ class Engine:
         return [thread for thread in found if caller.may_use(thread.agent)]
 
     async def history(self, caller: Caller, to: Address) -> list[Message]:
+        to = await self.address(caller, self.roster, to)
+
         def read(tx: Tx) -> list[Message]:
             thread = admission.find_thread(tx, caller, to)
             return messages.after(tx, thread, 0) if thread else []
@@ -172,15 +219,27 @@ class Engine:
         return [message for message in await self.database.read(read) if not message.internal]
 
     async def delete(self, caller: Caller, to: Address) -> bool:
+        to = await self.address(caller, self.roster, to)
+
         def work(life: Lifecycle) -> bool:
             thread = admission.find_thread(life.tx, caller, to)
             if thread:
                 life.delete(life.thread(thread.owner, thread.id))
             return thread is not None
 
-        return await self._scheduler.transact(work)
+        return await self.scheduler.transact(work)
 
-    def _watched(self, run: Run) -> Run:
+    def host(self, run: Run, spec: ToolSpec) -> Host:
+        if spec.source == "app":
+            return self._callbacks if "tools_url" in run.request else self.relay
+        return self.code[run.id] if spec.source == "code" else self.toolsets[spec.source]
+
+    def checker(self, run: Run) -> Host:
+        """Who knows the run's output type."""
+        return self.checkers.get(run.id, self.relay)
+
+    async def _going(self, work: Callable[[Lifecycle], Run]) -> Run:
+        run = await self.transact(work)
         self._watch.note(run)
         return run
 
@@ -188,18 +247,17 @@ class Engine:
     def _callbacks(self) -> "Callbacks":
         from llamphouse_server.engine.callbacks import Callbacks
 
-        return Callbacks(self.database, self._http, self.limits.body_bytes)
+        return Callbacks(self.database, self.http, self.limits.body_bytes)
 
     async def _execute(self, attempt: Attempt) -> None:
-        journal = await Journal.open(self._scheduler, attempt)
-        tools: Host = self._callbacks if "tools_url" in attempt.run.request else self.relay
-        await ModelLoop(journal, self.catalog, tools, self.relay).run()
+        journal = await Journal.open(self.scheduler, attempt)
+        await execution.execute(self, journal)
 
 
 def _run(tx: Tx, caller: Caller, id: str) -> Run:
     if not (run := runs.get(tx, caller.owner, id)):
         raise NotFound(f"there is no run '{id}'")
-    caller.check(run.agent)
+    caller.check(run.root["agent"])
     return run
 
 

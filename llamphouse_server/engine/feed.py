@@ -66,18 +66,21 @@ class Bells:
 class Feed:
     """`floor` ≤ `shown` ≤ `last`: the events above `floor` are here, and those up to it stored."""
 
-    __slots__ = ("_bells", "_events", "_key", "_taken", "ended", "floor", "last", "shown")
+    __slots__ = ("_bells", "_events", "_held", "_key", "_taken", "ended", "floor", "last", "shown")
 
     def __init__(self, run: Run, bells: Bells) -> None:
         self._key, self._bells = run.key, bells
         self._events: list[Event] = []
+        self._held: list[int] = []  # These wait for their commit, and all after them wait too.
         self.floor = self.shown = self.last = self._taken = run.seq_base
         self.ended: Run | None = None  # The run, once it has come to rest here.
 
-    def add(self, kind: str, data: Any) -> None:
+    def add(self, kind: str, data: Any, *, at_once: bool) -> None:
         self.last += 1
         self._events.append((self.last, kind, data))
-        if self.shown + 1 == self.last and kind in SHOWN_AT_ONCE:
+        if not at_once:
+            self._held.append(self.last)
+        elif not self._held:
             self.shown = self.last
             self._bells.ring(self._key)
 
@@ -87,9 +90,8 @@ class Feed:
         return events
 
     def mark_stored(self, seq: int) -> None:
-        self.shown = max(self.shown, seq)
-        while self.shown < self.last and self._events[self.shown - self.floor][1] in SHOWN_AT_ONCE:
-            self.shown += 1
+        self._held = [held for held in self._held if held > seq]
+        self.shown = self._held[0] - 1 if self._held else self.last
         if seq - self.floor > 2 * KEPT:
             del self._events[: seq - self.floor - KEPT]
             self.floor = seq - KEPT

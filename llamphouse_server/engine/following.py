@@ -28,10 +28,10 @@ async def follow(
         after = SESSION_SEQ
     while True:
         key, feed = run.key, None
-        with scheduler.bells.listen(key, serves) as bell:
+        with scheduler.bells.listen(key, serves) as bell, relay.claiming(key, serves) as claim:
             while True:
                 if attempt := scheduler.attempts.get(key):
-                    feed = attempt.feed
+                    feed, run = attempt.feed, attempt.run  # So many readers share one copy.
                 if feed and after >= feed.floor and (attempt or feed.ended):
                     news, rested, more = feed.since(after), feed.ended, False
                 else:
@@ -45,7 +45,7 @@ async def follow(
                     yield run, [*news, *(event for event in rest if event[0] > after), done]
                     return
                 if serves and not more:
-                    news += [(0, "tool_request", call) for call in relay.claim(key, serves)]
+                    news += [(0, "tool_request", call) for call in claim()]
                 if news:
                     yield run, news
                 if not more:

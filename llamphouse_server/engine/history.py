@@ -36,23 +36,29 @@ def _result(call: Call, stored: Message | None) -> Message:
 
 
 def since_summary(log: list[Message]) -> list[Message]:
-    """The latest summary, and what it does not cover. Its own run's requests stay verbatim."""
+    """The latest summary, and what it does not cover. The request in hand stays verbatim."""
     summary = next((message for message in reversed(log) if message.role == "summary"), None)
     if not summary:
         return log
     return [
-        Message("user", SUMMARY_OPENING + summary.text, internal=True),
+        Message("user", SUMMARY_OPENING + summary.text, internal=True, covers=summary.covers),
         *(
             message
             for message in log
             if message.role != "summary"
-            and (message.position > summary.covers or is_request_of(summary.run, message))
+            and (message.position > summary.covers or message.position == summary.keeps)
         ),
     ]
 
 
-def is_request_of(run: str | None, message: Message) -> bool:
-    return message.role == "user" and message.run == run
+def newest_request(history: Sequence[Message]) -> Message | None:
+    return next((m for m in reversed(history) if m.role == "user" and not m.internal), None)
+
+
+def last(history: Sequence[Message], count: int) -> list[Message]:
+    """The newest `count` messages that people see, with the calls and results among them."""
+    seen = [index for index, m in enumerate(history) if m.role != "tool" and not m.calls]
+    return list(history[seen[-count] if len(seen) > count else 0 :])
 
 
 def with_result_cut(message: Message, limit: int) -> Message:

@@ -4,6 +4,7 @@ import time
 from functools import partial
 from typing import Literal
 
+from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Usage
 from llamphouse_server.domain.runs import Step, Wait
@@ -19,7 +20,9 @@ class Journal:
     def __init__(
         self, scheduler: Scheduler, attempt: Attempt, setup: Setup, earlier: list[Step]
     ) -> None:
-        self.attempt, self.setup, self.earlier = attempt, setup, earlier
+        self.attempt, self.setup = attempt, setup
+        self.steps = {step.key: step for step in earlier}  # Kept up to date by `commit`.
+        self.is_strict = setup.terms.strict or "strict" in attempt.run.request
         self.limits = scheduler.limits
         self._scheduler = scheduler
         self._count = earlier[-1].number if earlier else 0
@@ -32,7 +35,7 @@ class Journal:
 
     def step(
         self,
-        kind: Literal["model", "summary", "tool"],
+        kind: str,
         status: Literal["started", "done"],
         data: Json,
         started_at: float | None = None,
@@ -42,14 +45,40 @@ class Journal:
         ended_at = now if status == "done" else None
         return Step(str(self._count), self._count, kind, status, data, started_at or now, ended_at)
 
+    def ending(self) -> Step | None:
+        """The call that has settled how the run ends: with its value, or by a handover."""
+        ends = (s for s in self.steps.values() if "ends_with" in s.data or "handover" in s.data)
+        return next(ends, None)
+
     def spend(self, usage: Usage) -> None:
         run = self.attempt.run
         run.result["usage"] = run.usage.plus(usage)._asdict()
+
+    def seconds_spent(self) -> float:
+        """By earlier attempts. Steps that overlap count once."""
+        spent = reached = 0.0
+        # A child has its own budget, and may have waited for a person.
+        worked = [s for s in self.steps.values() if not s.data.keys() & {"child", "tail"}]
+        for start, end in sorted((s.started_at, s.ended_at) for s in worked if s.ended_at):
+            spent += max(end - max(start, reached), 0)
+            reached = max(reached, end)
+        return spent
 
     def ctx(self) -> Json:
         run = self.attempt.run
         where = {key: run.result[key] for key in ("agent", "thread", "session", "run")}
         return {**run.request["ctx"], **where}
+
+    def wait(self, step: Step, kind: Literal["approval", "result", "input"], asked: Json) -> Wait:
+        """A wait for `step`. Its question names the run that the caller knows."""
+        run, id, limits = self.attempt.run, new_id(kind), self.limits
+        deadline = time.time() + (
+            limits.result_seconds if kind == "result" else limits.approval_seconds
+        )
+        question = {"id": id, **asked, **run.root, "person": run.person, "expires_at": deadline}
+        if run.root["agent"] != run.agent:
+            question["child"] = run.agent
+        return Wait(run.owner, id, run.id, step.key, kind, "pending", question, {}, deadline)
 
     async def transcript(self) -> Transcript:
         return await self._scheduler.transcripts.of(self.attempt.thread)
@@ -57,7 +86,7 @@ class Journal:
     async def waits(self) -> dict[str, Wait]:
         return await self._scheduler.database.read(partial(waits.of, run=self.attempt.run))
 
-    async def commit(self, entry: Entry, *, absorb: bool) -> None:
+    async def commit(self, entry: Entry, *, absorb: bool = False) -> None:
         run = self.attempt.run
 
         def then(life: Lifecycle, seq: int) -> None:
@@ -65,15 +94,18 @@ class Journal:
             if absorb:
                 life.absorb(run, seq)
 
+        self.steps |= {step.key: step for step in entry.steps}
         await self.attempt.commit(entry, then)
 
     async def finish(self, entry: Entry, stopped: str) -> None:
         run = self.attempt.run
-        await self.attempt.commit(entry, lambda life, seq: life.finish(run, stopped, seq))
-
-    async def park(self, open_steps: list[str]) -> bool:
-        run = self.attempt.run
-        parked = await self.attempt.commit(
-            Entry(), lambda life, seq: life.park(run, open_steps, seq)
+        had = self.setup.terms.kind == "python"
+        await self.attempt.commit(
+            entry, lambda life, seq: life.finish(run, stopped, seq, had_children=had)
         )
-        return bool(parked)
+
+    async def park(self, blocked: list[Step], *, keep: bool = False) -> bool:
+        run = self.attempt.run
+        return await self.attempt.commit(
+            Entry(), lambda life, seq: life.park(run, blocked, seq, keep=keep)
+        )

@@ -4,11 +4,11 @@ import time
 from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import Fault, NotFound
+from llamphouse_server.domain.errors import Expired, Fault, NotFound
 from llamphouse_server.domain.events import unfinished_text
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.messages import Message
-from llamphouse_server.domain.runs import FINAL, Run, RunKey, Status
+from llamphouse_server.domain.runs import AT_REST, FINAL, Run, RunKey, Status, Step, Wait
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import outcomes, reports
 from llamphouse_server.engine.worker import Worker
@@ -69,49 +69,83 @@ class Lifecycle:
 
     def take_up(self, run: Run, timeout: float | None) -> Run:
         """A caller has come for `run`: continue it here, if nobody else is working on it."""
-        if run.status in FINAL or run.status == "waiting":
+        if run.status == "waiting":
+            self.expire(run)
+            run = self.run(*run.key)
+        if run.status in AT_REST:
             return run
         if timeout:
             run.deadline = time.time() + timeout
             runs.set_deadline(self.tx, run)
-        if self.worker.suits(run) and not self.worker.is_held(run):
-            if run.status == "running":
+        held = self.worker.is_held(run)
+        if self.worker.can_start(run) and not (held and run.status == "running"):
+            if run.status == "running" or not run.turn:
                 self._claim(run)
-            else:
+            elif not held:
                 run.worker, run.lease_until = self.worker.id, self.worker.lease()
                 self._save(run)
             self.advance(self.thread(run.owner, run.thread))
         return self.moved.get(run.key, run)
 
-    def wake(self, run: Run) -> None:
-        """Something that `run` waits for has been answered."""
-        if run.status == "waiting":
-            run.status = "queued"
-            del run.result["stopped"], run.result["approvals"]
-            self._save(run)
+    def answer(self, wait: Wait) -> None:
+        """Store a wait's answer, and wake its run and the parents that wait for that."""
+        waits.save(self.tx, wait)
+        self._wake(wait.owner, wait.run)
 
-    def park(self, run: Run, open_steps: Sequence[str], seq: int) -> bool:
-        """Let go of `run` until a wait is answered. False if one already has been."""
-        found = waits.of(self.tx, run)
-        pending = [found[key] for key in open_steps]
-        if any(wait.status != "pending" for wait in pending):
-            return False
-        run.result["approvals"] = [wait.question for wait in pending]
+    def expire(self, run: Run) -> None:
+        """Without an approval a run can go on. Without a result or an answer it ends."""
+        overdue = [wait for wait in self.pending(run) if wait.deadline <= time.time()]
+        if any(wait.kind != "approval" for wait in overdue):
+            self.fail(run, Expired("the run expired while it waited for its caller"))
+            return
+        for wait in overdue:
+            self.answer(wait._replace(status="expired"))
+
+    def pending(self, run: Run) -> list[Wait]:
+        """What `run` waits for, itself or through its children."""
+        found = [wait for wait in waits.of(self.tx, run).values() if wait.status == "pending"]
+        for child in runs.unfinished_children(self.tx, run):
+            if child.led:
+                found += self.pending(self.run(*child.key))
+        return sorted(found, key=lambda wait: wait.deadline)
+
+    def park(self, run: Run, blocked: Sequence[Step], seq: int, *, keep: bool = False) -> bool:
+        """Let go of `run` until a wait is answered. False if a `blocked` step can already go on.
+
+        With `keep` the run stays this worker's, which has its code suspended in memory.
+        """
+        own = waits.of(self.tx, run)
+        for step in blocked:
+            if step.status == "waiting":
+                still = own[step.key].status == "pending"
+            else:
+                still = self.run(run.owner, step.data["child"]).status == "waiting"
+            if not still:
+                return False
+        stopped, asked = reports.parked(self.pending(run))
+        run.result |= asked
         run.deadline = None
         runs.set_deadline(self.tx, run)
-        self._rest(run, "waiting", "approval", seq)
+        self._rest(run, "waiting", stopped, seq, self.worker.id if keep else None)
         self.advance(self.thread(run.owner, run.thread))
         return True
 
-    def finish(self, run: Run, stopped: str, seq: int) -> None:
+    def finish(self, run: Run, stopped: str, seq: int, *, had_children: bool) -> None:
         """The run's own worker has brought it to an end."""
+        freed = self._stop_children(run, every=False) if had_children else []
         self._rest(run, "completed", stopped, seq)
         thread = self.thread(run.owner, run.thread)
-        if thread.turns > run.turn:
-            self.advance(thread)
+        for each in {*freed, *[thread] * (thread.turns > run.turn > 0)}:
+            self.advance(each)
 
     def stop(
-        self, run: Run, stopped: str, fault: Fault | None = None, *, withdraw: bool = False
+        self,
+        run: Run,
+        stopped: str,
+        fault: Fault | None = None,
+        *,
+        withdraw: bool = False,
+        by_parent: bool = False,
     ) -> None:
         """End `run` from outside, wherever it is. The caller then advances its thread.
 
@@ -124,7 +158,8 @@ class Lifecycle:
         for message in said:
             message.withheld = withdraw
         self.append(thread, [*said, *self._loose_ends(run)])
-        run.result.pop("approvals", None)
+        freed = self._stop_children(run, every=True)
+        run.result = reports.unparked(run.result)
         if fault:
             run.result["error"] = reports.failure(fault)
         status: Status = "completed" if stopped == "budget" else "cancelled"
@@ -132,8 +167,10 @@ class Lifecycle:
             status, stopped = "failed", f"error: {fault}"
         run.fence += 1
         self._rest(run, status, stopped, run.seq_base)
-        for child in runs.unfinished_children(self.tx, run):
-            self.cancel(self.run(*child.key))
+        for other in freed:
+            self.advance(other)
+        if run.led and run.parent and not by_parent:
+            self._wake(run.owner, run.parent)
 
     def cancel(self, run: Run, fault: Fault | None = None) -> None:
         self.stop(run, "cancelled", fault, withdraw=True)
@@ -150,7 +187,7 @@ class Lifecycle:
     def absorb(self, run: Run, seq: int) -> None:
         """Let the messages that steer `run` join it. Those behind another kind keep their place."""
         thread = self.thread(run.owner, run.thread)
-        if thread.turns == run.turn:
+        if run.turn in (0, thread.turns):
             return
         for hold in runs.line(self.tx, thread)[1:]:
             other = self.run(*hold.key)
@@ -169,8 +206,33 @@ class Lifecycle:
     def delete(self, thread: Thread) -> None:
         for hold in runs.line(self.tx, thread):
             self.stop(self.run(*hold.key), "cancelled")
+        for child in threads.children(self.tx, thread):
+            self.delete(self.thread(child.owner, child.id))
         threads.delete(self.tx, thread)
         self.deleted.append(thread)
+
+    def _wake(self, owner: str, id: str) -> None:
+        run = self.run(owner, id)
+        if run.status == "waiting":
+            run.status, run.result = "queued", reports.unparked(run.result)
+            self._save(run)
+        if run.led and run.parent:
+            self._wake(owner, run.parent)
+
+    def _stop_children(self, run: Run, *, every: bool) -> list[Thread]:
+        """The led ones, or also those that its tools asked for. Gives the other threads freed."""
+        freed = []
+        for hold in runs.unfinished_children(self.tx, run):
+            if every or hold.led:
+                child = self.run(*hold.key)
+                self.stop(child, "cancelled", withdraw=True, by_parent=True)
+                if child.led:
+                    run.result["usage"] = run.usage.plus(child.usage)._asdict()
+                if child.turn:
+                    freed.append(self.thread(child.owner, child.thread))
+                else:
+                    run.result["text"] = child.result["text"] or run.result["text"]
+        return freed
 
     def _claim(self, run: Run) -> None:
         run.recoveries += run.status == "running"
@@ -189,23 +251,28 @@ class Lifecycle:
         for step in steps.of(self.tx, run):
             if outcome := outcomes.when_stopped(step):
                 steps.save(self.tx, run, outcome.closing(step))
-                closing.append(outcome.message(run, step))
+                closing += [outcome.message(run, step)] * (step.kind == "tool")
         for wait in waits.of(self.tx, run).values():
             if wait.status == "pending":
                 waits.save(self.tx, wait._replace(status="withdrawn"))
-        if (text := unfinished_text(events.every(self.tx, run))).strip():
+        began, text = unfinished_text(events.every(self.tx, run))
+        if text.strip():
             run.result["text"] = text
-            closing.append(Message("assistant", text, run=run.id))
+            closing.append(reports.said(run, began, text))
+            closing[-1].extra = {"unfinished": True}
         return closing
 
-    def _rest(self, run: Run, status: Status, stopped: str, seq: int) -> None:
+    def _rest(
+        self, run: Run, status: Status, stopped: str, seq: int, worker: str | None = None
+    ) -> None:
         """`seq` is the last number in use. The `error` and `done` events take the next ones."""
-        run.status, run.worker, run.result["stopped"] = status, None, stopped
+        run.status, run.worker, run.result["stopped"] = status, worker, stopped
         run.seq = seq + (2 if "error" in run.result else 1)
         if status in FINAL:
             run.ended_at = time.time()
         self._save(run)
-        joined = runs.merged_into(self.tx, run) if self.locked[run.thread].turns > run.turn else []
+        followed = self.locked[run.thread].turns > run.turn > 0
+        joined = runs.merged_into(self.tx, run) if followed else []
         for job in (run, *joined):
             if "callback" in job.request:
                 outbox.add(self.tx, job, run.seq, reports.callback(job, run))

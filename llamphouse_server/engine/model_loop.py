@@ -3,95 +3,193 @@
 Its whole state is in the thread and the journal, so after a crash it goes on from where it was.
 """
 
-import asyncio
-import re
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from llamphouse.wire import strict_json
-from llamphouse.wire.ids import new_id
-from llamphouse.wire.routes import OUTPUT_CHECK
+from llamphouse_server.domain import endings
+from llamphouse_server.domain.endings import Move
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.runs import Step
+from llamphouse_server.engine import output, reports
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.calls import Calls
+from llamphouse_server.engine.children import Children, Errand, failure_of
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.model_step import ask_model
-from llamphouse_server.engine.relay import Host
-from llamphouse_server.engine.scheduler import OverBudget
-from llamphouse_server.models.catalog import Catalog
+from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.models.interface import Reply
+
+if TYPE_CHECKING:
+    from llamphouse_server.engine.engine import Engine
 
 LAST_WORD = (
     "You can call no more tools in this turn. Answer now with what you have, and say what is"
     " unfinished."
 )
-OUTPUT_CHECK_SECONDS = 10
 
 
-class BadOutput(Fault):
-    status, code = 502, "output"
+async def execute(engine: "Engine", journal: Journal) -> None:
+    await ModelLoop(engine, journal).run()
 
 
 class ModelLoop:
-    def __init__(self, journal: Journal, catalog: Catalog, tools: Host, asker: Host) -> None:
-        """`tools` reaches the app's tools, and `asker` the client that knows the output type."""
-        self._journal, self._catalog, self._asker = journal, catalog, asker
+    def __init__(self, engine: "Engine", journal: Journal) -> None:
+        self._engine, self._journal = engine, journal
         self._attempt, self._run = journal.attempt, journal.attempt.run
         self._terms = journal.setup.terms
-        self._calls = Calls(journal, tools)
+        self._children = Children(engine, journal)
+        self._calls = Calls(engine, journal, self._children)
         self._last_exchange: object = None
         self._repeats = self._mismatches = 0
 
     async def run(self) -> None:
-        if self._run.fence == 1:
-            for warning in self._terms.warnings:
-                self._attempt.warn(warning)
-        elif not self._calls.open:
+        journal = self._journal
+        if self._run.fence > 1 and not (self._calls.open or journal.ending()):
             self._attempt.reset()  # The last attempt may have shown text that it never stored.
-        if not self._terms.budget_seconds:
-            return await self._turn()
-        spent = sum(s.ended_at - s.started_at for s in self._journal.earlier if s.ended_at)
-        try:
-            async with asyncio.timeout(self._terms.budget_seconds - spent):
-                await self._turn()
-        except TimeoutError:
-            raise OverBudget from None
-
-    async def _turn(self) -> None:
-        journal, calls = self._journal, self._calls
-        while True:
-            while calls.open:
-                await calls.settle()
-                if calls.open and await journal.park(list(calls.open)):
-                    return None
+        while await self._calls.finish_or_park():
+            log = (transcript := await journal.transcript()).messages
+            if await self._ended_by_calls(log):
+                return None
             usage, budget = self._run.usage, self._terms.budget_tokens
             if budget and usage.input + usage.output >= budget:
                 return await journal.finish(Entry(), "budget")
             last = self._run.result["steps"] >= self._terms.steps or self._is_going_round()
-            transcript = await journal.transcript()
             reply, entry = await ask_model(
-                journal, self._catalog, transcript, LAST_WORD if last else None
+                journal, self._engine.catalog, transcript, LAST_WORD if last else None
             )
-            message = self._record(reply, entry)
             # A reply that was cut off may hold half a call, or half of those that were meant.
-            if reply.calls and reply.finish == "stop" and not last:
-                entry.messages.append(message)
-                message.calls = tuple(await calls.plan(reply.calls, transcript.messages, entry))
-                await calls.commit(entry)
-                continue
-            if message.text:
-                entry.messages.append(message)
             if last or reply.finish != "stop":
+                self._say(reply, entry)
                 return await journal.finish(entry, "max_steps" if last else reply.finish)
-            if "output" not in self._run.request or await self._check_output(message, entry):
+            if reply.calls:
+                await self._take_calls(reply, entry, log)
+            elif await self._take_words(reply, entry, log):
                 return await journal.finish(entry, "done")
+        return None
 
-    def _record(self, reply: Reply, entry: Entry) -> Message:
-        text = "" if reply.text.isspace() else reply.text
-        self._run.result["text"] = text
-        if reply.text:
-            entry.events.append(("assistant", text) if text else ("reset", ""))
-        return Message("assistant", text, echo=reply.echo, run=self._run.id)
+    def _say(self, reply: Reply, entry: Entry) -> Message:
+        message = self._attempt.say("" if reply.text.isspace() else reply.text)
+        message.echo = reply.echo
+        if message.text:
+            entry.messages.append(message)
+        return message
+
+    async def _take_calls(self, reply: Reply, entry: Entry, log: Sequence[Message]) -> None:
+        known = tuple(call.name for call in reply.calls if call.name in self._journal.setup.tools)
+        done = bool(known) and self._is_done(log, Move("T", reply.text, known))
+        place = len(entry.messages)
+        calls = await self._calls.plan(reply.calls, log, entry, "nobody" if done else None)
+        message = self._attempt.say("" if reply.text.isspace() else reply.text)
+        message.echo, message.calls = reply.echo, calls
+        entry.messages.insert(place, message)
+        await self._calls.commit(entry)
+
+    async def _take_words(self, reply: Reply, entry: Entry, log: Sequence[Message]) -> bool:
+        """Whether the words end the run. If not, they and an answer to them have been stored."""
+        move = Move("L" if reply.text.strip() else "N", reply.text)
+        handled = None if self._is_done(log, move) else await self._without_tool(reply.text)
+        if handled and handled.ends_run:
+            await self._answer_with(handled, entry, after=reply)
+            return True
+        if handled:
+            self._say(reply, entry)
+            await self._retort(handled.text, entry)
+            return False
+        problem = await output.check(self._engine, self._run, output.value_in(reply.text))
+        message = self._say(reply, entry)
+        if not problem:
+            return True
+        self._mismatches += 1
+        message.internal = True
+        if self._mismatches <= self._journal.limits.output_retries:
+            await self._retort(
+                f"That does not fit the schema: {problem}\nSend corrected JSON.", entry
+            )
+            return False
+        message.withheld = True
+        await self._journal.commit(entry)
+        raise output.BadOutput(f"in {self._mismatches} tries: {problem}")
+
+    async def _without_tool(self, text: str) -> Outcome | None:
+        """What `handle_llm_no_tool` says to words with no call. None lets them stand."""
+        handler = self._terms.endings.get("no_tool")
+        if not isinstance(handler, dict):
+            return Outcome("done", handler) if handler else None
+        if not (spec := self._journal.setup.tools.get(handler["call"])):
+            raise Fault(
+                f"handle_llm_no_tool names '{handler['call']}', which the app does not have"
+            )
+        step = self._journal.step("tool", "started", {"args": {"text": text}})
+        outcome = await self._calls.call(spec, step)
+        if outcome.status != "done":
+            raise Fault(f"handle_llm_no_tool failed: {outcome.value}")
+        return outcome if outcome.value or outcome.ends_run else None
+
+    async def _retort(self, text: str, entry: Entry) -> None:
+        entry.messages.append(Message("user", text, run=self._run.turn_of, internal=True))
+        await self._journal.commit(entry)
+
+    async def _ended_by_calls(self, log: Sequence[Message]) -> bool:
+        """End the run, or park it, if the latest calls have settled what its answer is."""
+        entry, ending, result = Entry(), self._journal.ending(), self._run.result
+        if ending and "handover" in ending.data:
+            await self._hand_over(ending)
+            return True
+        if ending:
+            await self._answer_with(Outcome("done", ending.data["ends_with"]), entry)
+        elif "calls" in result:
+            if "hand_back" not in self._run.request:
+                await output.require(self._engine, self._run, result["calls"][0]["args"])
+        elif result["steps"] and self._is_done(log):
+            text = log[-1].text
+            await output.require(self._engine, self._run, output.value_in(text))
+            entry.messages.append(self._attempt.say(text))
+        else:
+            return False
+        await self._journal.finish(entry, "done")
+        return True
+
+    async def _answer_with(
+        self, outcome: Outcome, entry: Entry, after: Reply | None = None
+    ) -> None:
+        await output.require(self._engine, self._run, outcome.value)
+        if after:
+            self._say(after, entry)
+        self._run.result["output"] = outcome.value
+        entry.messages.append(self._attempt.say(outcome.text))
+
+    async def _hand_over(self, step: Step) -> None:
+        errand = Errand(
+            step.data["child"], step.data["handover"], output=self._run.request.get("output")
+        )
+        while reports.is_waiting(result := await self._children.result(errand)):
+            if await self._journal.park([step]):
+                return
+        self._children.count(result)
+        if failure := failure_of(result):
+            raise failure
+        self._run.result |= {
+            key: result[key] for key in ("text", "output", "calls") if key in result
+        }
+        self._run.result["answered_by"] = result.get("answered_by", result["agent"])
+        await self._journal.finish(Entry(), result["stopped"])
+
+    def _is_done(self, log: Sequence[Message], *next_moves: Move) -> bool:
+        sequences = self._terms.endings.get("sequences")
+        return bool(sequences and endings.is_done(sequences, [*self._moves(log), *next_moves]))
+
+    def _moves(self, log: Sequence[Message]) -> Iterator[Move]:
+        role = ""
+        for message in (message for message in log if message.run == self._run.turn_of):
+            if message.role == "assistant":
+                names = tuple(call.name for call in message.calls)
+                yield Move("T" if names else "L", message.text, names)
+            elif message.role == "user":
+                yield Move("A" if message.internal else "U", message.text)
+            elif role != "tool":  # The results of one reply are one move.
+                yield Move("A", message.text)
+            role = message.role
 
     def _is_going_round(self) -> bool:
         """The same calls with the same results, step after step. Polling that gets news is not."""
@@ -99,38 +197,3 @@ class ModelLoop:
         self._repeats = self._repeats + 1 if exchange and exchange == self._last_exchange else 1
         self._last_exchange = exchange
         return bool(exchange) and self._repeats >= self._journal.limits.repeated_calls
-
-    async def _check_output(self, message: Message, entry: Entry) -> bool:
-        """Keep a fitting answer as the output. For any other, store what the model must correct."""
-        value = _value_in(message.text)
-        request = {"call_id": new_id("call"), "name": OUTPUT_CHECK, "args": {"value": value}}
-        verdict = await self._asker.call(self._run, request, OUTPUT_CHECK_SECONDS)
-        # With no client to ask it passes here. Whoever reads the result checks it again.
-        if verdict.status != "done" or not verdict.value:
-            self._run.result["output"] = value
-            return True
-        self._mismatches += 1
-        message.internal = True
-        correction = f"That answer does not fit the schema: {verdict.value}\nSend corrected JSON."
-        if giving_up := self._mismatches > self._journal.limits.output_retries:
-            message.withheld = True
-        else:
-            entry.messages.append(Message("user", correction, run=self._run.id, internal=True))
-        await self._journal.commit(entry, absorb=False)
-        if giving_up:
-            raise BadOutput(
-                f"the model's answer did not fit the output type in {self._mismatches} tries:"
-                f" {verdict.value}"
-            )
-        return False
-
-
-def _value_in(text: str) -> Any:
-    """The JSON in an answer, which models like to fence. Bare text may be a string or a choice."""
-    fenced = re.search(r"^```(?:json)?\s*\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    for source in (text, fenced and fenced[1]):
-        try:
-            return strict_json.decode(source or "", strict_json.MAX_DEPTH // 2)
-        except ValueError:
-            continue
-    return text.strip()

@@ -43,6 +43,8 @@ class _Step:
         self._run = journal.attempt.run
         self._closing = [Message("user", last_word)] if last_word else []
         self._view = history.valid(transcript.messages)
+        if count := journal.setup.terms.last_messages:
+            self._view = history.last(self._view, count)
         self._entry = Entry()
 
     async def take(self) -> tuple[Reply, Entry]:
@@ -67,14 +69,16 @@ class _Step:
         return reply, self._entry
 
     def _prompt(self) -> Prompt:
-        setup = self._journal.setup
+        setup, settings = self._journal.setup, self._journal.setup.terms.settings
+        if "tool_choice" in settings and self._run.result["steps"]:  # Or it could never answer.
+            settings = settings | {"tool_choice": None}
         return Prompt(
             reports.system_prompt(self._run, setup, self._model.id),
             self._view + self._closing,
-            setup.terms.tools,
+            setup.offered,
             not self._closing,
             self._run.request.get("output"),
-            setup.terms.settings,
+            settings,
         )
 
     def _size(self) -> int:
@@ -107,10 +111,15 @@ class _Step:
         for message in reversed(self._view):
             if message.role == "assistant":
                 break
-            if message.position and message.run != self._run.id and not message.withheld:
+            if self._is_older(message) and not message.withheld:
                 found.append(message)
-        # Assistants' threads take several messages before one run. Those are its own request.
-        return [message for message in found if message.run]
+        return found
+
+    def _is_older(self, message: Message) -> bool:
+        """Than this run's request, which may have been added to the thread before the run began."""
+        if message.run:
+            return message.run != self._run.turn_of
+        return bool(0 < message.created_at < self._run.request.get("last_turn_at", 0))
 
     def _withhold(self, messages: list[Message]) -> bool:
         self._entry.withheld += [message.position for message in messages]
@@ -121,7 +130,7 @@ class _Step:
 
     def _drop_old_images(self) -> bool:
         """A thread may have moved to a model that cannot see."""
-        old = [m for m in self._view if m.images and m.run not in (self._run.id, None)]
+        old = [m for m in self._view if m.images and self._is_older(m)]
         self._view = [
             replace(m, images=(), text=f"{m.text}\n(An image is left out.)") if m in old else m
             for m in self._view
@@ -129,9 +138,12 @@ class _Step:
         return bool(old)
 
     async def _shorten(self, room: int) -> bool:
-        before, view, run = self._size(), self._view, self._run.id
+        before, view, run = self._size(), self._view, self._run.turn_of
         start = compaction.boundary(view, room // 2)
-        kept = [message for message in view[:start] if history.is_request_of(run, message)]
+        while start < len(view) - 1 and view[start].position <= view[0].covers:
+            start += 1  # A new summary covers at least what the last did.
+        request = history.newest_request(view)
+        kept = [message for message in view[:start] if message is request]
         covered = [message for message in view[:start] if message not in kept]
         if sum(map(history.size, covered)) > room // 4:
             began = time.time()
@@ -139,10 +151,11 @@ class _Step:
             self._journal.spend(usage)
             data = {"model": self._model.id, "usage": usage._asdict()}
             self._entry.steps.append(self._journal.step("summary", "done", data, began))
-            covers = view[start].position - 1
+            covers = max(view[start].position - 1, view[0].covers)
             summary = Message("summary", text, run=run, internal=True, covers=covers)
+            summary.keeps = request.position if request and request.position <= covers else 0
             self._entry.messages = [summary]
-            self._entry.floor = min([covers, *(message.position - 1 for message in kept)])
+            self._entry.floor = summary.keeps - 1 if summary.keeps else covers
             self._view = [*history.since_summary([summary]), *kept, *view[start:]]
         if self._size() > room:
             self._view = compaction.with_results_cut(self._view, room)

@@ -3,7 +3,7 @@
 import time
 from typing import Any, Literal, NamedTuple
 
-from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.messages import Image, Message
 from llamphouse_server.domain.runs import Run, Step, Wait
 from llamphouse_server.store.interface import dump
 
@@ -12,6 +12,8 @@ class Outcome(NamedTuple):
     status: Literal["done", "failed", "unknown"]
     value: Any  # Any JSON when done, and otherwise a sentence.
     passing: bool = False  # Only the way to the tool failed, so an idempotent one may run again.
+    ends_run: bool = False  # Its value is the run's answer.
+    images: tuple[Image, ...] = ()
 
     @property
     def text(self) -> str:
@@ -22,7 +24,10 @@ class Outcome(NamedTuple):
         return self.value if isinstance(self.value, str) else dump(self.value)
 
     def closing(self, step: Step) -> Step:
-        return step._replace(status=self.status, ended_at=time.time())
+        data = step.data | {"ends_with": self.value} if self.ends_run else step.data
+        now = time.time()
+        started_at = now if step.status == "waiting" else step.started_at  # It never ran.
+        return step._replace(status=self.status, data=data, started_at=started_at, ended_at=now)
 
     def message(self, run: Run, step: Step) -> Message:
         text = self.text
@@ -30,7 +35,9 @@ class Outcome(NamedTuple):
             text = f"(A person changed the arguments to {dump(step.data['args'])}.)\n{text}"
         failed = self.status != "done"
         call_id, name = step.data["id"], step.data["name"]
-        return Message("tool", text, call_id=call_id, tool=name, failed=failed, run=run.id)
+        return Message(
+            "tool", text, self.images, call_id=call_id, tool=name, failed=failed, run=run.turn_of
+        )
 
 
 def not_run(why: str) -> Outcome:
@@ -65,5 +72,7 @@ def when_stopped(step: Step) -> Outcome | None:
     if step.status == "started":
         return unknown("the run was stopped while the call was under way")
     if step.status == "waiting":
+        if step.data.get("by") == "caller":
+            return unknown("the run ended before the caller sent the result")
         return not_run("it was not approved before the run ended")
     return None

@@ -6,13 +6,19 @@ from dataclasses import replace
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Fault
-from llamphouse_server.domain.events import Event
+from llamphouse_server.domain.events import Event, message_id
 from llamphouse_server.domain.messages import Message, Usage
-from llamphouse_server.domain.runs import AT_REST, SESSION_SEQ, Run, Step
+from llamphouse_server.domain.runs import AT_REST, SESSION_SEQ, Run, Step, Wait
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine.setup import Setup
 
 JOB_STATUS = {"waiting": "approval", "completed": "done", "failed": "error"}
+# For each kind of wait: the result's `stopped`, and its key for what is asked.
+WAITS = {
+    "approval": ("approval", "approvals"),
+    "result": ("requires_action", "calls"),
+    "input": ("question", "questions"),
+}
 
 
 def first_result(run: str, agent: str, thread: Thread) -> Json:
@@ -25,6 +31,28 @@ def first_result(run: str, agent: str, thread: Thread) -> Json:
         "steps": 0,
         "usage": Usage()._asdict(),
     }
+
+
+def said(run: Run, seq: int, text: str) -> Message:
+    """The run's message whose first event had the number `seq`."""
+    return Message("assistant", text, id=message_id(run.id, seq), run=run.turn_of, agent=run.agent)
+
+
+def parked(pending: Sequence[Wait]) -> tuple[str, Json]:
+    """Why a run has stopped, and what its result then lists."""
+    asked: Json = {}
+    for wait in pending:
+        asked.setdefault(WAITS[wait.kind][1], []).append(wait.question)
+    return next(stopped for stopped, key in WAITS.values() if key in asked), asked
+
+
+def is_waiting(result: Json) -> bool:
+    return any(result["stopped"] == stopped for stopped, _ in WAITS.values())
+
+
+def unparked(result: Json) -> Json:
+    parking = ("stopped", *(key for _, key in WAITS.values()))
+    return {key: value for key, value in result.items() if key not in parking}
 
 
 def failure(fault: Fault) -> Json:
@@ -84,6 +112,8 @@ def message(message: Message) -> Json:
         ]
     if message.role == "tool":
         report |= {"call_id": message.call_id, "tool": message.tool, "failed": message.failed}
+    if message.agent:
+        report["agent"] = message.agent
     if message.withheld:
         report["withheld"] = True
     return report
@@ -96,9 +126,10 @@ def receipt(run: Run, setup: Setup, steps: Sequence[Step]) -> Json:
     return {
         "run": run.id,
         "agent": run.agent,
-        "model": model,
+        "model": model or None,
+        "config": run.request.get("config", {}),
         "prompt": system_prompt(run, setup, model),
-        "tools": [spec._asdict() for spec in setup.terms.tools],
+        "tools": [dict(zip(spec._fields[:-1], spec, strict=False)) for spec in setup.offered],
         "settings": setup.terms.settings,
         "steps": [
             {

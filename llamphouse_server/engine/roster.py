@@ -1,65 +1,93 @@
 """The agents that a caller can use: the operator's, and those that its app brings."""
 
-import json
+import copy
 from collections.abc import Iterable
 
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.access import confinement
 from llamphouse_server.domain.agents import DEFAULT, Declared, default_agent, read_agent
-from llamphouse_server.domain.errors import BadConfig, Forbidden, NotFound
+from llamphouse_server.domain.errors import BadConfig, NotFound
 from llamphouse_server.domain.fields import Fields, nearest
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.owners import Caller
+from llamphouse_server.domain.requests import Overrides
 from llamphouse_server.domain.tools import ToolSpec, read_tool
+from llamphouse_server.engine import team
 from llamphouse_server.engine.setup import Setup, Terms
+from llamphouse_server.engine.toolsets import Offer, Toolsets
 from llamphouse_server.models.catalog import Catalog
 
-BUILT_IN = (
-    *("read", "edit", "write", "ls", "find", "grep", "bash", "fetch", "web_search"),
-    *("knowledge_search", "search_conversations", "conversation_read"),
-)
-# These would have the host open a file, start a command or call an address.
-HOST_KEYS = ("paths", "knowledge", "tables", "mcpServers", "command", "url", "a2a", "acp")
+NO_OVERRIDES = Overrides()
 
 
 class Roster:
-    """A roster never changes, so each agent's setup is resolved once."""
+    """A roster never changes, so an agent's setup is resolved again only if the host's tools do."""
 
     def __init__(
-        self,
-        agents: Iterable[Declared],
-        catalog: Catalog,
-        limits: Limits,
-        tools: Iterable[ToolSpec] = (),
+        self, agents: Iterable[Declared], catalog: Catalog, toolsets: Toolsets, limits: Limits
     ) -> None:
         self.agents = {agent.id: agent for agent in agents}
-        self.agents.setdefault(DEFAULT, default_agent())
-        self.tools = {spec.name: spec for spec in tools}
-        self._catalog, self._limits = catalog, limits
-        self._setups: dict[str, Setup] = {}
+        # An application of Python agents has only those that it names.
+        if not any(agent.code for agent in self.agents.values()):
+            self.agents.setdefault(DEFAULT, default_agent())
+        self._operators = list(self.agents)
+        self.tools: dict[str, ToolSpec] = {}
+        self._catalog, self._toolsets, self._limits = catalog, toolsets, limits
+        self._app: Json | None = None
+        self._setups: dict[str, tuple[list[Offer], Setup]] = {}
 
     def with_app(self, app: Fields, remote: Caller | None = None) -> "Roster":
         """This roster, with the `tools` and `agents` of an app. `remote` is held to its own."""
-        tools = [read_tool(entry, self._limits.tool_seconds) for entry in app.children("tools")]
+        tools = [read_tool(entry) for entry in app.children("tools")]
         _refuse_twins(app, "tools", [spec.name for spec in tools])
         agents = []
         for entry in app.children("agents"):
             if remote:
-                _refuse_host_access(entry, remote)
+                confinement.check_entry(entry, remote)
             agents.append(read_agent(entry))
-            if remote:
-                self._refuse_operators_things(agents[-1], {spec.name for spec in tools})
         _refuse_twins(app, "agents", [agent.id for agent in agents])
-        return Roster([*self.agents.values(), *agents], self._catalog, self._limits, tools)
+        roster = copy.copy(self)
+        roster.agents = self.agents | {agent.id: agent for agent in agents}
+        roster.tools = {spec.name: spec for spec in tools}
+        # A remote caller's agents are never offered the host's tools, whatever they list.
+        confined = [agent.id for agent in agents] if remote else app.strings("confined") or []
+        roster._app = {key: app.values.get(key) for key in ("tools", "agents")}
+        roster._app["confined"] = confined
+        roster._setups = {}
+        for agent in agents if remote else ():
+            patterns = [g.pattern for g in agent.grants if not any(map(g.covers, roster.tools))]
+            hosts = filter(self._toolsets.know, patterns)
+            confinement.check_agent(agent, hosts, self._catalog.offers, self._limits)
+        return roster
 
     def usable(self, caller: Caller) -> list[Declared]:
         return [agent for agent in self.agents.values() if caller.may_use(agent.id)]
 
-    def setup(self, caller: Caller, id: str) -> Setup:
-        if id not in self._setups:
-            if id not in self.agents:
-                known = [agent.id for agent in self.usable(caller)]
-                raise NotFound(f"there is no agent '{id}'; {nearest(id, known)}")
-            self._setups[id] = self._resolve(self.agents[id])
-        return self._setups[id]
+    def choose(self, caller: Caller, id: str | None) -> str:
+        """The agent that a request means. It need not exist: its threads outlive it."""
+        if id is None:
+            usable = [id for id in self._operators if caller.may_use(id)]
+            id = usable[0] if usable and DEFAULT not in usable else DEFAULT
+        caller.check(id)
+        return id
+
+    def agent(self, caller: Caller, id: str) -> Declared:
+        caller.check(id)
+        if id not in self.agents:
+            known = [agent.id for agent in self.usable(caller)]
+            raise NotFound(f"there is no agent '{id[:100]}'; {nearest(id, known)}")
+        return self.agents[id]
+
+    async def setup(self, caller: Caller, id: str, overrides: Overrides | None = None) -> Setup:
+        agent = self.agent(caller, id)
+        confined = self._app is not None and id in self._app["confined"]
+        wanted = () if confined else self._toolsets.wanted_by(agent)
+        offers = [await self._toolsets[name].offer(agent, caller.owner) for name in wanted]
+        if overrides:
+            return self._resolve(agent, offers, overrides)
+        if id not in self._setups or self._setups[id][0] != offers:
+            self._setups[id] = offers, self._resolve(agent, offers, NO_OVERRIDES)
+        return self._setups[id][1]
 
     def warnings(self, agent: Declared) -> list[str]:
         # Lampson's SDK knows the first of these by its wording.
@@ -67,74 +95,82 @@ class Roster:
             f"tool '{grant.pattern}' is not available: no Lampson tool, and none of the app's,"
             " has that name"
             for grant in agent.grants
-            if grant.pattern != "*" and not any(map(grant.covers, self.tools))
+            if grant.pattern != "*"
+            and not (any(map(grant.covers, self.tools)) or self._toolsets.know(grant.pattern))
         ]
-        return [f"agent '{agent.id}': {text}" for text in (*missing, *agent.remarks)]
+        absent = [
+            f"there is no agent '{other}' for it to call; {nearest(other, self.agents)}"
+            for other in (*agent.delegates, *agent.handover)
+            if other not in self.agents
+        ]
+        return [f"agent '{agent.id}': {text}" for text in (*missing, *absent, *agent.remarks)]
 
-    def _resolve(self, agent: Declared) -> Setup:
-        tools, warnings = [], self.warnings(agent)
+    def _resolve(self, agent: Declared, offers: list[Offer], given: Overrides) -> Setup:
+        kind = "model" if given.as_model else agent.kind
+        warnings = self.warnings(agent) + [text for offer in offers for text in offer.warnings]
+        tools = [
+            *(_gated(agent, spec) for offer in offers for spec in offer.tools),
+            *team.tools(agent, self.agents),
+            *self._apps_tools(agent, warnings),  # Later, since an app's tool may take any name.
+            *given.tools,
+        ]
+        instructions = agent.instructions if given.instructions is None else given.instructions
+        parts = [instructions, *(offer.prompt for offer in offers), given.more_instructions]
+        prompts = {
+            model.id: "\n\n".join(filter(None, (model.system_prompt, *parts)))
+            for model in (
+                self._catalog.chain(given.model or agent.model) if kind == "model" else ()
+            )
+        }
+        leads = kind == "python" or agent.delegates or agent.handover
+        return Setup(
+            Terms(
+                agent=agent.id,
+                prompts=prompts or {"": "\n\n".join(filter(None, parts))},
+                tools=tuple({spec.name: spec for spec in tools}.values()),
+                settings=agent.settings | (given.settings or {}),
+                strict=agent.permission == "strict",
+                steps=agent.steps or self._limits.steps,
+                budget_tokens=min(
+                    filter(None, (agent.budget_tokens, given.budget_tokens)), default=0
+                ),
+                budget_seconds=agent.budget_seconds,
+                warnings=[] if given.as_model else warnings,
+                kind=kind,
+                endings=agent.endings,
+                last_messages=given.last_messages,
+                app=self._app if leads else None,
+            )
+        )
+
+    def _apps_tools(self, agent: Declared, warnings: list[str]) -> Iterable[ToolSpec]:
+        handlers = {other.id: other.endings.get("no_tool") for other in self.agents.values()}
         for name, spec in self.tools.items():
             grants = [grant for grant in agent.grants if grant.covers(name)]
-            if not grants:
-                warnings.append(
-                    f"agent '{agent.id}' does not list the app's tool '{name}', so it cannot use"
-                    " it; add it to the agent's 'tools'"
-                )
-                continue
-            if any(grant.paths is not None for grant in grants):
+            if {"call": name} in handlers.values():
+                yield from [spec] * (handlers[agent.id] == {"call": name})
+            elif any(grant.paths is not None for grant in grants):
                 raise BadConfig(
                     f"agent '{agent.id}': 'paths' cannot confine '{name}', which is the app's own"
                     " code; remove 'paths', and check the path in the function"
                 )
-            asks = any(grant.approve == "ask" for grant in grants)
-            tools.append(spec._replace(approval="always") if asks else spec)
-        prompts = {
-            model.id: "\n\n".join(filter(None, (model.system_prompt, agent.instructions)))
-            for model in self._catalog.chain(agent.model)
-        }
-        return Setup(
-            Terms(
-                agent.id,
-                prompts,
-                tuple(tools),
-                agent.settings,
-                agent.permission == "strict",
-                agent.steps or self._limits.steps,
-                agent.budget_tokens,
-                agent.budget_seconds,
-                warnings,
-            )
-        )
-
-    def _refuse_operators_things(self, agent: Declared, own_tools: set[str]) -> None:
-        if not self._catalog.offers(agent.model):
-            raise _only_in_a_file(f"a model that the server does not list ('{agent.model}')")
-        if agent.steps and agent.steps > self._limits.steps:
-            raise _only_in_a_file(f"more than the server's limit of {self._limits.steps} 'steps'")
-        for grant in agent.grants:
-            if grant.paths is not None:
-                raise _only_in_a_file("'paths'")
-            if grant.pattern in BUILT_IN and grant.pattern not in own_tools:
-                raise _only_in_a_file(f"the built-in tool '{grant.pattern}'")
+            elif grants:
+                yield _gated(agent, spec)
+            elif not (agent.delegates or agent.handover or agent.code):
+                warnings.append(
+                    f"agent '{agent.id}' does not list the app's tool '{name}', so it cannot use"
+                    " it; add it to the agent's 'tools'"
+                )
 
 
-def _refuse_host_access(entry: Fields, caller: Caller) -> None:
-    if caller.agents is not None:
-        raise Forbidden("this key is limited to certain agents, so it may not define its own")
-    for key in HOST_KEYS:
-        if key in entry.values:
-            raise _only_in_a_file(f"'{key}'")
-    text = json.dumps(entry.values)
-    for source in ("{env:", "{path:"):
-        if source in text:
-            raise _only_in_a_file(f"'{source}…}}'")
-
-
-def _only_in_a_file(what: str) -> Forbidden:
-    return Forbidden(
-        f"an agent that a remote caller defines may not use {what};"
-        " the operator can declare it in the workspace's .lampson/agents"
-    )
+def _gated(agent: Declared, spec: ToolSpec) -> ToolSpec:
+    """An agent can ask for more approval than a tool does, but can waive only the host's."""
+    wishes = {grant.approve for grant in agent.grants if grant.covers(spec.name)}
+    if "ask" in wishes:
+        return spec._replace(approval="always")
+    if spec.source != "app" and ("auto" in wishes or agent.permission == "yolo"):
+        return spec._replace(approval="never")
+    return spec
 
 
 def _refuse_twins(app: Fields, key: str, names: list[str]) -> None:

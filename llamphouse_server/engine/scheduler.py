@@ -4,11 +4,11 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from llamphouse_server.domain.errors import Fault, StoreFailure
 from llamphouse_server.domain.limits import Limits
-from llamphouse_server.domain.runs import AT_REST, Run, RunKey
+from llamphouse_server.domain.runs import AT_REST, FINAL, Run, RunKey
 from llamphouse_server.engine.attempt import Attempt, Entry, Superseded
 from llamphouse_server.engine.feed import Bells
 from llamphouse_server.engine.lifecycle import Lifecycle
@@ -28,6 +28,10 @@ class OverBudget(Exception):
     """The run's time is up."""
 
 
+class Suspended(Protocol):
+    def end(self) -> None: ...
+
+
 class Scheduler:
     def __init__(
         self,
@@ -43,6 +47,8 @@ class Scheduler:
         self.unstored: set[Attempt] = set()
         # Why a run's readers here should stop waiting for it.
         self.faults: dict[RunKey, Fault] = {}
+        # Python agents that wait in mid-`run()`, and cannot be replayed.
+        self.suspended: dict[RunKey, Suspended] = {}
         self.on_moved: list[Callable[[Run], None]] = []
         self._execute = execute
         self._loop = asyncio.get_running_loop()
@@ -71,6 +77,11 @@ class Scheduler:
         self.unstored.add(attempt)
         self._store_timer = self._store_timer or self._loop.call_later(STORE_DELAY, self._store_all)
 
+    def store_shown(self) -> None:
+        """Call this before a write that may stop runs, so that they keep all their text."""
+        for attempt in list(self.unstored):
+            self._store(attempt)
+
     def halt(self, attempt: Attempt) -> None:
         """Stop working on a run, and store what it has shown."""
         attempt.task.cancel()
@@ -86,6 +97,10 @@ class Scheduler:
                 attempt.task.cancel()
             self.bells.ring(key)
 
+    def end_suspended(self, key: RunKey) -> None:
+        if code := self.suspended.pop(key, None):
+            code.end()
+
     def abandon(self, attempt: Attempt, fault: StoreFailure) -> None:
         """The store cannot even record the failure. The run goes on, as after a crash, later."""
         key = attempt.run.key
@@ -100,6 +115,8 @@ class Scheduler:
         for key, run in life.moved.items():
             if earlier := self.attempts.get(key):
                 self.drop(earlier, run if run.status in AT_REST else None)
+            if run.status in FINAL:
+                self.end_suspended(key)
             if self.faults.pop(key, None):
                 del self.worker.abandoned[key]
             if run.status == "running":
@@ -137,8 +154,7 @@ class Scheduler:
 
     def _store_all(self) -> None:
         self._store_timer = None
-        for attempt in list(self.unstored):
-            self._store(attempt)
+        self.store_shown()
 
     def _store(self, attempt: Attempt) -> None:
         def check(stored: asyncio.Future[Any]) -> None:
@@ -150,4 +166,4 @@ class Scheduler:
                 self.abandon(attempt, fault)
 
         if attempt in self.unstored:
-            asyncio.ensure_future(attempt.commit(Entry())).add_done_callback(check)
+            asyncio.ensure_future(attempt.flush()).add_done_callback(check)

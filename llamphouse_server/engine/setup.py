@@ -20,9 +20,13 @@ class Terms(NamedTuple):
     settings: Json
     strict: bool
     steps: int
-    budget_tokens: int | None
+    budget_tokens: int  # 0 for none.
     budget_seconds: float | None
     warnings: list[str]
+    kind: str
+    endings: Json
+    last_messages: int | None
+    app: Json | None  # The caller's tools and agents, for its children to have too.
 
 
 class Setup:
@@ -30,6 +34,10 @@ class Setup:
         self.terms = terms
         self.tools = {spec.name: spec for spec in terms.tools}
         self.content = dump(terms._asdict() | {"tools": [spec._asdict() for spec in terms.tools]})
+        # What the model is offered. The others are called by the engine itself.
+        hidden = terms.endings.get("no_tool")
+        hidden = hidden["call"] if isinstance(hidden, dict) else None
+        self.offered = tuple(spec for spec in terms.tools if spec.name != hidden)
         self.id = digest(self.content)
         _in_use[self.id] = self
 

@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from llamphouse_server.domain.errors import Fault, NotFound
 from llamphouse_server.domain.runs import Hold, Run, RunKey, Wait
-from llamphouse_server.engine import admission
+from llamphouse_server.engine import answers
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.scheduler import Scheduler
 from llamphouse_server.store import runs, waits
@@ -34,7 +34,8 @@ class Watch:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self._worker = scheduler, scheduler.worker
         self._loop = asyncio.get_running_loop()
-        self._sweep_at = 0.0 if self._worker.role == "server" else self._later(SWEEP_SECONDS)
+        self._period = min(SWEEP_SECONDS, self._worker.lease_seconds / 3)  # A sweep renews leases.
+        self._sweep_at = 0.0 if self._worker.role == "server" else self._later(self._period)
         self._renew_at = 0.0
         self._asleep: asyncio.Future[None] | None = None
         scheduler.on_moved.append(self.note)
@@ -50,7 +51,7 @@ class Watch:
         scheduler = self._scheduler
         while True:
             if scheduler.database.changed_elsewhere() or self._loop.time() >= self._sweep_at:
-                self._sweep_at = self._later(SWEEP_SECONDS)
+                self._sweep_at = self._later(self._period)
                 try:
                     await self._sweep()
                 except Fault as fault:
@@ -82,7 +83,12 @@ class Watch:
         for key in scheduler.bells.by_run.keys() - scheduler.attempts.keys():
             scheduler.bells.ring(key)
 
-        chores = [partial(admission.expire, overdue=wait) for wait in overdue] + self._chores(holds)
+        for key in list(scheduler.suspended):
+            run = await scheduler.database.peek(partial(runs.get, owner=key[0], id=key[1]))
+            if not run or run.worker != self._worker.id:
+                scheduler.end_suspended(key)
+
+        chores = [partial(answers.expire, overdue=wait) for wait in overdue] + self._chores(holds)
         for done in await asyncio.gather(*map(self._do, chores), return_exceptions=True):
             if isinstance(done, BaseException):
                 raise done
@@ -90,17 +96,22 @@ class Watch:
     def _chores(self, holds: list[Hold]) -> list[Callable[[Lifecycle], object]]:
         worker, now = self._worker, time.time()
         chores: list[Callable[[Lifecycle], object]] = []
-        if self._loop.time() >= self._renew_at and any(h.worker == worker.id for h in holds):
+        if self._loop.time() >= self._renew_at and (
+            self._scheduler.suspended or any(hold.worker == worker.id for hold in holds)
+        ):
             self._renew_at = self._later(worker.lease_seconds / 3)
             chores.append(lambda life: runs.set_lease(life.tx, worker.id, worker.lease()))
         for hold in holds:
             if hold.deadline and hold.deadline <= now:
+                self._scheduler.store_shown()
                 chores.append(partial(_time_out, key=hold.key))
             elif self._scheduler.bells.attached(hold.key) and worker.is_interrupted(hold):
                 chores.append(partial(_take_up, key=hold.key))
             elif hold.deadline:
                 self._due(hold.deadline)
-        for (owner, thread), line in groupby(holds, attrgetter("owner", "thread")):
+        for (owner, thread), line in groupby(
+            (h for h in holds if h.turn), attrgetter("owner", "thread")
+        ):
             if worker.verdict(list(line)) != "leave":
                 chores.append(partial(_advance, owner=owner, thread=thread))
         return chores

@@ -63,6 +63,10 @@ class Worker:
     def suits(self, run: Run | Hold) -> bool:
         return not self.stopping and self.role == ("local" if run.local else "server")
 
+    def can_start(self, run: Run | Hold) -> bool:
+        """A child may start while the worker drains: its parent could not finish without it."""
+        return bool(run.led) or self.suits(run)
+
     def is_held(self, run: Run | Hold) -> bool:
         """Whether a living worker, this one or another, has the run."""
         if run.worker == self.id:
@@ -81,8 +85,8 @@ class Worker:
         if head.status != "waiting":
             if self.is_held(head):
                 mine = head.worker == self.id and head.status == "queued"
-                return "claim" if mine and self.suits(head) else "leave"
-            if not head.local and self.role == "server":
+                return "claim" if mine and self.can_start(head) else "leave"
+            if not (head.local or head.led) and self.role == "server":
                 return "claim" if self.suits(head) else "leave"
         # Nobody works on it, so it must not keep a later message waiting.
         wanted = any(self.suits(run) and not self.is_interrupted(run) for run in line[1:])

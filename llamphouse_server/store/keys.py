@@ -10,8 +10,8 @@ _SELECT = f"SELECT {', '.join(Key._fields)} FROM api_keys WHERE removed_at IS NU
 
 def insert(tx: Tx, key: Key) -> None:
     tx.execute(
-        "INSERT INTO api_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        (*key[:5], dump(key.agents), dump(key.callbacks), *key[7:]),
+        "INSERT INTO api_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        (*key[:5], dump(key.agents), dump(key.callbacks), *key[7:9], int(key.operator)),
     )
 
 
@@ -43,4 +43,4 @@ def remove(tx: Tx, key: Key) -> None:
 
 
 def _key(row: Row) -> Key:
-    return Key._make((*row[:5], load(row[5]), load(row[6]), *row[7:]))
+    return Key._make((*row[:5], load(row[5]), load(row[6]), *row[7:9], bool(row[9])))

@@ -10,7 +10,10 @@ from llamphouse_server.store import threads
 from llamphouse_server.store.interface import Row, Tx, dump, load
 
 # These go into the `content` column, each only when it is set.
-_CONTENT = ("text", "images", "calls", "echo", "call_id", "tool", "failed", "internal", "covers")
+_CONTENT = (
+    *("text", "images", "calls", "echo", "call_id", "tool", "failed"),
+    *("extra", "agent", "internal", "covers", "keeps"),
+)
 _SELECT = (
     "SELECT position, id, run, person, role, withheld, created_at, content"
     " FROM messages WHERE owner = ? AND thread = ?"
@@ -59,18 +62,33 @@ def revise(tx: Tx, thread: Thread, withheld: Iterable[int], floor: int) -> None:
         )
 
 
+def get(tx: Tx, thread: Thread, id: str) -> Message | None:
+    sql = f"{_SELECT} AND position > 0 AND id = ? ORDER BY position DESC LIMIT 1"
+    row = tx.execute(sql, (thread.owner, thread.id, id)).fetchone()
+    return _message(row) if row else None
+
+
+def change(tx: Tx, thread: Thread, message: Message) -> None:
+    sql = "UPDATE messages SET content = ? WHERE owner = ? AND thread = ? AND position = ?"
+    tx.execute(sql, (_content(message), thread.owner, thread.id, message.position))
+    revise(tx, thread, (), thread.floor)
+
+
 def _insert(tx: Tx, thread: Thread, message: Message) -> None:
-    if not message.id:
-        message.id, message.created_at = new_id("msg"), time.time()
-    content = {name: value for name in _CONTENT if (value := getattr(message, name))}
+    message.id = message.id or new_id("msg")
+    message.created_at = message.created_at or time.time()
     tx.execute(
         "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(thread.owner, thread.id, message.position, message.id, message.run),
             *(message.person, message.role, int(message.withheld), message.created_at),
-            dump(content),
+            _content(message),
         ),
     )
+
+
+def _content(message: Message) -> str:
+    return dump({name: value for name in _CONTENT if (value := getattr(message, name))})
 
 
 def _message(row: Row) -> Message:

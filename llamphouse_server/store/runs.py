@@ -12,17 +12,18 @@ _FIXED = (
 )
 _CHANGING = ("status", "worker", "lease_until", "fence", "recoveries", "seq", "ended_at")
 _PLAIN = _FIXED + _CHANGING
-_COLUMNS = ", ".join((*_PLAIN, "local", "request", "result"))
+_COLUMNS = ", ".join((*_PLAIN, "local", "led", "request", "result"))
 _plain, _changing = attrgetter(*_PLAIN), attrgetter(*_CHANGING)
 
 _SELECT = f"SELECT {_COLUMNS} FROM runs WHERE owner = ?"
-_INSERT = f"INSERT INTO runs ({_COLUMNS}) VALUES ({'?, ' * len(_PLAIN)}?, ?, ?)"
+_INSERT = f"INSERT INTO runs ({_COLUMNS}) VALUES ({'?, ' * len(_PLAIN)}?, ?, ?, ?)"
 _SAVE = f"UPDATE runs SET {' = ?, '.join(_CHANGING)} = ?, result = ? WHERE owner = ? AND id = ?"
 _HOLDS = f"SELECT {', '.join(Hold._fields)} FROM runs WHERE ended_at IS NULL"
 
 
 def insert(tx: Tx, run: Run) -> None:
-    tx.execute(_INSERT, (*_plain(run), int(run.local), dump(run.request), dump(run.result)))
+    flags = int(run.local), int(run.led)
+    tx.execute(_INSERT, (*_plain(run), *flags, dump(run.request), dump(run.result)))
 
 
 def save(tx: Tx, run: Run) -> None:
@@ -61,7 +62,7 @@ def unfinished_children(tx: Tx, run: Run) -> list[Hold]:
 
 def line(tx: Tx, thread: Thread) -> list[Hold]:
     """The thread's unfinished runs, in the order of their turns."""
-    sql = f"{_HOLDS} AND owner = ? AND thread = ? ORDER BY turn"
+    sql = f"{_HOLDS} AND owner = ? AND thread = ? AND turn > 0 ORDER BY turn"
     return list(map(Hold._make, tx.execute(sql, (thread.owner, thread.id))))
 
 
@@ -76,13 +77,21 @@ def set_lease(tx: Tx, worker: str, until: float) -> None:
     tx.execute(sql, (until, worker))
 
 
+def save_request(tx: Tx, run: Run) -> None:
+    sql = "UPDATE runs SET request = ? WHERE owner = ? AND id = ?"
+    tx.execute(sql, (dump(run.request), *run.key))
+
+
 def set_deadline(tx: Tx, run: Run) -> None:
     tx.execute("UPDATE runs SET deadline = ? WHERE owner = ? AND id = ?", (run.deadline, *run.key))
 
 
 def release(tx: Tx, worker: str) -> None:
     """Hand on a stopping worker's runs. Being queued again, they do not count as crashed."""
-    sql = "UPDATE runs SET worker = NULL, status = 'queued' WHERE ended_at IS NULL AND worker = ?"
+    sql = (
+        "UPDATE runs SET worker = NULL, status = REPLACE(status, 'running', 'queued')"
+        " WHERE ended_at IS NULL AND worker = ?"
+    )
     tx.execute(sql, (worker,))
 
 
@@ -99,10 +108,11 @@ def setup_of(tx: Tx, run: Run) -> str:
 
 
 def _run(row: Row) -> Run:
-    *plain, local, request, result = row
+    *plain, local, led, request, result = row
     return Run(
         **dict(zip(_PLAIN, plain, strict=True)),
         local=bool(local),
+        led=bool(led),
         request=load(request),
         result=load(result),
     )

@@ -3,55 +3,69 @@
 import time
 
 from llamphouse.wire.ids import new_id
+from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.store.interface import Tx
+from llamphouse_server.store.interface import Row, Tx, dump, load
 
 _SELECT = (
-    "SELECT owner, id, agent, name, person, created_at, updated_at, turns, tail, floor, version"
-    " FROM threads WHERE owner = ?"
+    "SELECT owner, id, agent, name, person, created_at, updated_at, turns, tail, floor, version,"
+    " parent, extra FROM threads WHERE owner = ?"
 )
 
 
 def get(tx: Tx, owner: str, id: str, *, lock: bool = False) -> Thread | None:
     row = tx.execute(f"{_SELECT} AND id = ?{tx.for_update * lock}", (owner, id)).fetchone()
-    return Thread(*row) if row else None
+    return _thread(row) if row else None
 
 
 def named(tx: Tx, owner: str, agent: str, name: str, *, lock: bool = False) -> Thread | None:
     sql = f"{_SELECT} AND agent = ? AND name = ?{tx.for_update * lock}"
     row = tx.execute(sql, (owner, agent, name)).fetchone()
-    return Thread(*row) if row else None
+    return _thread(row) if row else None
 
 
 def newest_first(tx: Tx, owner: str, person: str | None) -> list[Thread]:
-    if person is None:
-        rows = tx.execute(f"{_SELECT} ORDER BY updated_at DESC", (owner,))
-    else:
-        rows = tx.execute(f"{_SELECT} AND person = ? ORDER BY updated_at DESC", (owner, person))
-    return [Thread(*row) for row in rows]
+    whose, values = ("", (owner,)) if person is None else (" AND person = ?", (owner, person))
+    rows = tx.execute(f"{_SELECT}{whose} AND parent IS NULL ORDER BY updated_at DESC", values)
+    return list(map(_thread, rows))
 
 
-def create(tx: Tx, owner: str, agent: str, name: str | None) -> Thread:
+def children(tx: Tx, thread: Thread) -> list[Thread]:
+    return list(map(_thread, tx.execute(f"{_SELECT} AND parent = ?", (thread.owner, thread.id))))
+
+
+def create(
+    tx: Tx,
+    owner: str,
+    agent: str,
+    name: str | None = None,
+    extra: Json | None = None,
+    parent: str | None = None,
+) -> Thread:
     """A new, locked thread; or the one of that name, if another writer has just made it."""
     now = time.time()
-    thread = Thread(owner, new_id("thread"), agent, name, None, now, now)
+    thread = Thread(
+        owner, new_id("thread"), agent, name, None, now, now, parent=parent, extra=extra
+    )
     made = tx.execute(
-        "INSERT INTO threads VALUES (?, ?, ?, ?, NULL, ?, ?, 0, 0, 0, 0) ON CONFLICT DO NOTHING",
-        (owner, thread.id, agent, name, now, now),
+        "INSERT INTO threads VALUES (?, ?, ?, ?, NULL, ?, ?, 0, 0, 0, 0, ?, ?)"
+        " ON CONFLICT DO NOTHING",
+        (owner, thread.id, agent, name, now, now, parent, dump(extra) if extra else None),
     ).rowcount
     return thread if made else named(tx, owner, agent, name or "", lock=True) or thread
 
 
-def take_turn(tx: Tx, thread: Thread, person: str | None) -> int:
+def take_turn(tx: Tx, thread: Thread, agent: str, person: str | None) -> int:
     """Number a new run, and put the thread first in listings even if the clock went back."""
     sql = "SELECT MAX(updated_at) FROM threads WHERE owner = ?"
     [(latest,)] = tx.execute(sql, (thread.owner,))
     thread.updated_at = max(time.time(), latest + 1e-6)
-    thread.person = thread.person or person
+    thread.agent, thread.person = thread.agent or agent, thread.person or person
     thread.turns += 1
     tx.execute(
-        "UPDATE threads SET turns = ?, person = ?, updated_at = ? WHERE owner = ? AND id = ?",
-        (thread.turns, thread.person, thread.updated_at, thread.owner, thread.id),
+        "UPDATE threads SET turns = ?, agent = ?, person = ?, updated_at = ?"
+        " WHERE owner = ? AND id = ?",
+        (thread.turns, thread.agent, thread.person, thread.updated_at, thread.owner, thread.id),
     )
     return thread.turns
 
@@ -63,12 +77,23 @@ def save_log(tx: Tx, thread: Thread) -> None:
     )
 
 
+def save_extra(tx: Tx, thread: Thread) -> None:
+    sql = "UPDATE threads SET extra = ? WHERE owner = ? AND id = ?"
+    tx.execute(sql, (dump(thread.extra), thread.owner, thread.id))
+
+
 def delete(tx: Tx, thread: Thread) -> None:
     """Remove the thread and all that was stored for it."""
     its_runs = "SELECT id FROM runs WHERE owner = ? AND thread = ?"
     for table in ("steps", "events", "waits", "outbox"):
         sql = f"DELETE FROM {table} WHERE owner = ? AND run IN ({its_runs})"
         tx.execute(sql, (thread.owner, thread.owner, thread.id))
-    for table, column in (("runs", "thread"), ("messages", "thread"), ("threads", "id")):
-        sql = f"DELETE FROM {table} WHERE owner = ? AND {column} = ?"
-        tx.execute(sql, (thread.owner, thread.id))
+    for table in ("runs", "messages", "records"):
+        tx.execute(f"DELETE FROM {table} WHERE owner = ? AND thread = ?", (thread.owner, thread.id))
+    tx.execute("DELETE FROM threads WHERE owner = ? AND id = ?", (thread.owner, thread.id))
+
+
+def _thread(row: Row) -> Thread:
+    thread = Thread(*row[:-1])
+    thread.extra = load(row[-1]) if row[-1] else None
+    return thread

@@ -25,8 +25,11 @@ def of(tx: Tx, run: Run) -> dict[str, Wait]:
     return {wait.step: wait for wait in map(_wait, rows)}
 
 
-def pending(tx: Tx, owner: str, now: float) -> list[Wait]:
-    sql = f"{_SELECT} WHERE status = 'pending' AND deadline > ? AND owner = ? ORDER BY deadline"
+def approvals(tx: Tx, owner: str, now: float) -> list[Wait]:
+    sql = (
+        f"{_SELECT} WHERE status = 'pending' AND deadline > ? AND owner = ? AND kind = 'approval'"
+        " ORDER BY deadline"
+    )
     return list(map(_wait, tx.execute(sql, (now, owner))))
 
 

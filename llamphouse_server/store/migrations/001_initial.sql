@@ -12,8 +12,11 @@ CREATE TABLE threads (
     tail BIGINT NOT NULL,
     floor BIGINT NOT NULL,
     version BIGINT NOT NULL,
+    parent TEXT,
+    extra TEXT,
     PRIMARY KEY (owner, id)
 ) WITHOUT ROWID;
+CREATE INDEX threads_by_parent ON threads (owner, parent) WHERE parent IS NOT NULL;
 CREATE UNIQUE INDEX threads_by_name ON threads (owner, agent, name) WHERE name IS NOT NULL;
 CREATE INDEX threads_by_time ON threads (owner, updated_at);
 CREATE INDEX threads_by_person ON threads (owner, person, updated_at) WHERE person IS NOT NULL;
@@ -54,6 +57,7 @@ CREATE TABLE runs (
     created_at DOUBLE PRECISION NOT NULL,
     status TEXT NOT NULL,
     local INTEGER NOT NULL,
+    led INTEGER NOT NULL,
     worker TEXT,
     lease_until DOUBLE PRECISION NOT NULL,
     fence BIGINT NOT NULL,
@@ -107,6 +111,19 @@ CREATE TABLE waits (
 CREATE INDEX waits_by_run ON waits (owner, run);
 CREATE INDEX waits_pending ON waits (deadline) WHERE status = 'pending';
 
+-- Small JSON objects that need no table of their own, such as assistants and stored config.
+CREATE TABLE records (
+    owner TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    position BIGINT NOT NULL,
+    thread TEXT,
+    content TEXT NOT NULL,
+    PRIMARY KEY (owner, kind, id)
+);
+CREATE INDEX records_in_order ON records (owner, kind, position);
+CREATE INDEX records_by_thread ON records (owner, thread) WHERE thread IS NOT NULL;
+
 -- A removed key stays, since a workspace that has had a key always needs one.
 CREATE TABLE api_keys (
     id TEXT PRIMARY KEY,
@@ -118,6 +135,7 @@ CREATE TABLE api_keys (
     callbacks TEXT NOT NULL,
     per_minute BIGINT NOT NULL,
     created_at DOUBLE PRECISION NOT NULL,
+    operator INTEGER NOT NULL,
     removed_at DOUBLE PRECISION
 );
 

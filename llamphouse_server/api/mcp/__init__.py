@@ -1,0 +1,7 @@
+"""Placeholder."""
+
+from llamphouse_server.api.site import Site
+
+
+def mount(site: Site, prefix: str) -> None:
+    pass

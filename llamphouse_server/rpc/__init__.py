@@ -1,0 +1,1 @@
+"""JSON-RPC, for the protocols that are built on it."""

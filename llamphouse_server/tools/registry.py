@@ -1,0 +1,73 @@
+"""Which toolset offers what. Nothing here loads one: most programs use none."""
+
+import os
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from llamphouse_server.domain.agents import Grant
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.engine.toolsets import Source, Toolset
+
+if TYPE_CHECKING:
+    from llamphouse_server.engine.engine import Engine
+
+
+class Premises(NamedTuple):
+    """What a toolset is made with. It raises BadConfig for its own keys of `config`."""
+
+    folder: str  # The workspace.
+    dot: str  # Its `.lampson`.
+    state: str
+    config: Fields
+    engine: "Engine"
+
+
+class Row(NamedTuple):
+    module: str  # Below `llamphouse_server`. It has `open_toolset(premises)`.
+    names: tuple[str, ...] = ()  # One that ends in `*` stands for all that begin so.
+    config_keys: tuple[str, ...] = ()
+    agent_keys: tuple[str, ...] = ()
+    built_in: bool = True  # `lampson_tools: False` removes it.
+
+
+ROWS = {
+    "files": Row("tools.files.toolset", ("read", "ls", "find", "grep", "edit", "write")),
+    "shell": Row("tools.shell", ("bash",)),
+    "web": Row("tools.web.toolset", ("fetch", "web_search"), ("webSearch",)),
+    "mcp": Row("tools.mcp.toolset", ("mcp__*",), ("mcpServers",), built_in=False),
+    "recall": Row(
+        "knowledge.recall_tools", ("search_conversations", "conversation_read"), (), ("digest",)
+    ),
+    "knowledge": Row(
+        "knowledge.toolset", ("knowledge_search",), ("embeddings", "reranker"), ("knowledge",)
+    ),
+    "tables": Row("knowledge.tables.toolset", (), (), ("tables", "database")),
+}
+CONFIG_KEYS = tuple(key for row in ROWS.values() for key in row.config_keys)
+
+
+def install(premises: Premises) -> None:
+    """A toolset that the config mentions is loaded now, so that a mistake there stops start-up."""
+    toolsets = premises.engine.toolsets
+    built_ins = os.environ.get("LAMPSON_BUILTIN_TOOLS") != "off"
+    folder = os.path.join(premises.dot, "tools")
+    stems = (
+        [os.path.splitext(name)[0] for name in os.listdir(folder)] if os.path.isdir(folder) else []
+    )
+    files = Row("tools.tool_files.toolset", tuple(stems), built_in=False)
+    for name, row in (ROWS | {"tool_files": files}).items():
+        if built_ins or not row.built_in:
+            opener, knows = partial(_open, row, premises), partial(_knows, row)
+            toolsets.sources[name] = Source(opener, knows, row.agent_keys)
+            if premises.config.values.keys() & row.config_keys:
+                toolsets[name]
+
+
+def _open(row: Row, premises: Premises) -> Toolset:
+    toolset: Toolset = import_module(f"llamphouse_server.{row.module}").open_toolset(premises)
+    return toolset
+
+
+def _knows(row: Row, pattern: str) -> bool:
+    return any(Grant(pattern).covers(name) or Grant(name).covers(pattern) for name in row.names)
