@@ -1,0 +1,148 @@
+"""A Python agent's call of another agent, or of its own model loop."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Generator
+from contextlib import aclosing
+from typing import Any, Self
+
+from llamphouse.wire.ids import new_id
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.events import Event, spoken
+from llamphouse_server.domain.runs import Run, Step
+from llamphouse_server.engine import reports
+from llamphouse_server.engine.attempt import Entry
+from llamphouse_server.engine.children import ChildFailed, Errand, failure_of
+from llamphouse_server.engine.python.session import Session
+
+
+class ChildCall:
+    """Iterate over it for the answer as it is written, or await `text()` for all of it."""
+
+    def __init__(
+        self,
+        session: Session,
+        errand: Errand,
+        on_start: Callable[[str], Callable[[], None] | None] = lambda run: None,
+    ) -> None:
+        """`on_start` gets the child's id, and may give back what to do when the child has ended."""
+        self._session, self._errand, self._on_start = session, errand, on_start
+        name = "its model loop" if errand.is_own_loop else f"a call of the agent '{errand.agent}'"
+        self._action = session.replay.next("child", name, errand.message or "")
+        self._task: asyncio.Task[Json] | None = None
+        self._chunks: list[str] = []
+        self._news = asyncio.Event()
+        self._seq = 0
+        self._given = self._written = ""  # Of the message in hand: handed out, and written so far.
+        self._diverged = self._replayed = False
+        self.thread_id: str | None = None
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        """`await` only starts it, so that `async for chunk in await call` works too."""
+        self._start()
+        yield from ()
+        return self
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        task, taken = self._start(), 0
+        while taken < len(self._chunks) or not task.done():
+            if taken == len(self._chunks):
+                self._news.clear()
+                await self._news.wait()
+                continue
+            taken += 1
+            yield self._chunks[taken - 1]
+        await self.result()
+        if self._diverged:
+            raise ChildFailed(
+                f"the agent '{self._errand.agent}' began its answer again, so the chunks so far are"
+                " not its answer; await text() to get only that"
+            )
+
+    async def text(self) -> str:
+        return str((await self.result())["text"])
+
+    async def result(self) -> Json:
+        """As the SDK's `ask` gives it. Raises if the child failed."""
+        result = await self._start()
+        if failure := failure_of(result):
+            raise failure
+        return result
+
+    def _start(self) -> asyncio.Task[Json]:
+        if not self._task:
+            self._task = asyncio.create_task(self._lead())
+            self._session.helpers.add(self._task)
+            self._task.add_done_callback(lambda _: self._news.set())
+        return self._task
+
+    async def _lead(self) -> Json:
+        session = self._session
+        async with session.doing(self._action) as step:
+            self._replayed = step is not None
+            if not step:
+                step = session.step(self._action, "started", child=new_id("run"))
+                await session.commit(Entry(steps=[step]))
+            self._errand = self._errand._replace(run=step.data["child"])
+            on_end = self._on_start(self._errand.run)
+            try:
+                while reports.is_waiting(result := await self._follow()):
+                    await session.block(self._action, step)
+            finally:
+                if on_end:
+                    on_end()
+            await self._conclude(step, result)
+        return result
+
+    async def _follow(self) -> Json:
+        children = self._session.children
+        child = await children.start(self._errand)
+        self.thread_id = child.thread
+        async with aclosing(children.follow(self._errand, child)) as batches:
+            async for batch in batches:
+                self._take(child, [event for event in batch if event[0] > self._seq])
+                self._seq, _, last = batch[-1]
+                self._news.set()
+        return dict(last)
+
+    def _take(self, child: Run, events: list[Event]) -> None:
+        # After a crash, stored text may never have been finished, so only whole messages count.
+        live = not self._replayed
+        for _, _, kind, data in spoken(child.id, events):
+            if kind == "reset":
+                self._written = ""
+            elif kind == "assistant":
+                self._give(data)
+                self._given = self._written = ""
+            elif kind == "delta":
+                self._written += data
+                if live:
+                    self._give(self._written)
+
+    def _give(self, text: str) -> None:
+        """A retry that repeats what was handed out goes unnoticed. Any other cannot be undone."""
+        if not text.startswith(self._given):
+            self._diverged |= not self._given.startswith(text)
+        elif len(text) > len(self._given) and not self._diverged:
+            self._chunks.append(text[len(self._given) :])
+            self._given = text
+
+    async def _conclude(self, step: Step, result: Json) -> None:
+        session = self._session
+        run, within = session.journal.attempt.run, self._errand.message is None
+        if step.status == "started":
+            session.children.count(result)
+            if within:
+                answer = (
+                    "text",
+                    "calls",
+                    *["output"] * (self._errand.output == run.request.get("output")),
+                )
+                run.result |= {key: result[key] for key in answer if key in result}
+                run.result["steps"] += result["steps"] * self._errand.is_own_loop
+                await session.journal.attempt.flush()  # Which reads how far the thread has come.
+            data = step.data | {"tail": session.journal.attempt.thread.tail}
+            step = step._replace(status="done", data=data, ended_at=time.time())
+            await session.commit(Entry(steps=[step]))
+        if within:
+            await session.see_up_to(step.data["tail"])

@@ -1,0 +1,149 @@
+"""A Python agent's run: calling `run()`, again when results come, and again after a crash."""
+
+import asyncio
+import inspect
+import logging
+import time
+from collections.abc import Awaitable, Generator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from llamphouse_server.domain.errors import Fault
+from llamphouse_server.domain.messages import Call
+from llamphouse_server.domain.runs import Step
+from llamphouse_server.engine import output
+from llamphouse_server.engine.attempt import Entry
+from llamphouse_server.engine.calls import Calls
+from llamphouse_server.engine.children import Children
+from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.python.agent import Program
+from llamphouse_server.engine.python.context import Context
+from llamphouse_server.engine.python.session import Session
+from llamphouse_server.store import events
+
+if TYPE_CHECKING:
+    from llamphouse_server.engine.engine import Engine
+
+BLOCKING_SECONDS = 0.5
+
+log = logging.getLogger("llamphouse")
+
+
+async def execute(engine: "Engine", journal: Journal) -> None:
+    run = journal.attempt.run
+    calls = Calls(engine, journal, Children(engine, journal))
+    session = engine.scheduler.suspended.pop(run.key, None)
+    if isinstance(session, Session):
+        session.attach(journal)
+    while True:
+        if not isinstance(session, Session):
+            if not await calls.finish_or_park():
+                return None
+            session = await _begin(engine, journal)
+        if not await session.drive():
+            return None
+        if not session.pending_calls:
+            return await _finish(engine, session)
+        await _ask_caller(session, calls)
+        if not calls.open and "calls" in run.result:
+            return await journal.finish(Entry(), "done")
+        session = None
+
+
+async def _begin(engine: "Engine", journal: Journal) -> Session:
+    attempt, run = journal.attempt, journal.attempt.run
+    declared = engine.roster.agents.get(run.agent)
+    program: Program | None = declared and declared.code
+    if not program:
+        raise Fault(f"the Python agent '{run.agent}' is not part of this application any more")
+    passes = [step for step in journal.steps.values() if step.kind == "pass"]
+    unfinished = passes[-1] if passes and passes[-1].status == "started" else None
+    if not program.agent.durable and (unfinished or (run.fence > 1 and not passes)):
+        raise Fault("interrupted", code="interrupted")
+    stored = []
+    if begun := unfinished:
+        every = await engine.database.read(partial(events.every, run=run))
+        stored = [event for event in every if event[0] > begun.data["seq"]]
+    else:
+        where = {"tail": attempt.thread.tail, "seq": attempt.feed.last}
+        begun = journal.step("pass", "started", where)._replace(key=f"p{len(passes) + 1}")
+        # A first pass that cannot be replayed needs no record: its fence says that it began.
+        if program.agent.durable or passes:
+            await journal.commit(Entry(steps=[begun]))
+    session = Session(engine, program, journal, begun, stored)
+    await session.see_up_to(begun.data["tail"])
+    session.start(_call_run(session))
+    return session
+
+
+async def _call_run(session: Session) -> None:
+    agent, context = session.program.agent, Context(session)
+    session.replay.begin()
+    context.make_current()
+    try:
+        if inspect.iscoroutinefunction(agent.run):
+            await _Timed(agent.run(context), agent.id)
+        elif inspect.isawaitable(result := await asyncio.to_thread(agent.run, context)):
+            await result
+        await session.replay.earlier(session.replay.next("pass", "nothing more"))
+    except Fault:
+        raise
+    except BaseException as error:
+        if session.task.cancelling() or isinstance(error, GeneratorExit):
+            raise
+        log.error("the agent '%s' failed in run %s", agent.id, context.run_id, exc_info=error)
+        why = session.engine.catalog.redact(f"{type(error).__name__}: {error}")
+        raise Fault(why[:2000], code="agent_error") from None
+
+
+class _Timed:
+    """Awaits a coroutine, and names its agent in the log when it holds up the event loop."""
+
+    def __init__(self, work: Awaitable[Any], agent: str) -> None:
+        self._work, self._agent = work, agent
+
+    def __await__(self) -> Generator[Any, None, None]:
+        steps = self._work.__await__()
+        advance: Any = steps.__next__
+        while True:
+            began = time.monotonic()
+            try:
+                awaited = advance()
+            except StopIteration:
+                return
+            finally:
+                if (held := time.monotonic() - began) > BLOCKING_SECONDS:
+                    log.warning(
+                        "the agent '%s' blocked the event loop for %.1f s, and every other run with"
+                        " it; await an async call, use asyncio.to_thread, or drop run()'s async",
+                        *(self._agent, held),
+                    )
+            try:
+                yield awaited
+                advance = steps.__next__
+            except BaseException as error:
+                advance = partial(steps.throw, error)
+
+
+async def _finish(engine: "Engine", session: Session) -> None:
+    journal, text = session.journal, session.speech.text
+    run, entry = journal.attempt.run, Entry(steps=[_ended(session.begun)])
+    if "output" not in run.result and "calls" not in run.result:
+        await output.require(engine, run, output.value_in(text or run.result["text"]))
+    if text.strip():
+        entry.messages.append(session.speech.close(text))
+    await journal.finish(entry, "done")
+
+
+async def _ask_caller(session: Session, calls: Calls) -> None:
+    entry, text = Entry(steps=[_ended(session.begun)]), session.speech.text
+    asked = [Call(call["id"], call["name"], call["arguments"]) for call in session.pending_calls]
+    log = (await session.journal.transcript()).messages
+    planned = await calls.plan(asked, log, entry, by="caller")
+    entry.messages.insert(0, session.speech.close(text if text.strip() else ""))
+    entry.messages[0].calls = planned
+    await session.journal.commit(entry)
+
+
+def _ended(step: Step) -> Step:
+    return step._replace(status="done", ended_at=time.time())
