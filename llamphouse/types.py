@@ -9,6 +9,7 @@ Path = str | os.PathLike[str]
 
 class Local(TypedDict, total=False):
     workspace: Path
+    app: Path
     home: Path
     model: str
     env: Mapping[str, str]
