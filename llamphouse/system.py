@@ -41,6 +41,22 @@ if sys.platform == "win32":
     def allow_many_files() -> None:
         """Windows has no such limit on sockets."""
 
+    def tether(pid: int) -> Callable[[], None]:
+        """A job object ends its processes when its last handle closes."""
+        import _winapi
+        import ctypes
+
+        kernel, handle = ctypes.WinDLL("kernel32"), ctypes.c_void_p
+        kernel.CreateJobObjectW.restype = handle
+        job = kernel.CreateJobObjectW(None, None)
+        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with KILL_ON_JOB_CLOSE in its LimitFlags.
+        limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))(0, 0, 0, 0, 0x2000)
+        kernel.SetInformationJobObject(handle(job), 9, limits, ctypes.sizeof(limits))
+        process = _winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, pid)
+        kernel.AssignProcessToJobObject(handle(job), handle(process))
+        _winapi.CloseHandle(process)
+        return lambda: _winapi.CloseHandle(job)
+
 else:
     import fcntl
 
@@ -84,6 +100,32 @@ else:
         wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
         if 0 <= soft < wanted:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+    def tether(pid: int) -> Callable[[], None]:
+        """Kill the group that `pid` leads when the result is called, or when this process dies.
+
+        A shell waits for the end of a pipe, which comes however this process ends.
+        """
+        import contextlib
+        import signal
+        import subprocess
+
+        watcher = subprocess.Popen(
+            ["/bin/sh", "-c", f"read _; kill -s KILL -- -{pid}"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={},
+            start_new_session=True,
+        )
+
+        def kill() -> None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)
+            with watcher:
+                watcher.kill()
+
+        return kill
 
 
 def on_stop_signal(loop: "asyncio.AbstractEventLoop", stop: Callable[[], None]) -> None:
