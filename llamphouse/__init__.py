@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from llamphouse.async_client import AsyncLampson
     from llamphouse.client import Lampson
+    from llamphouse.core import *  # noqa: F403
     from llamphouse.errors import LampsonError, ToolError
     from llamphouse.tools.definition import tool
     from llamphouse.tools.results import Done
@@ -44,6 +45,8 @@ if not TYPE_CHECKING:
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"llamphouse.{module}"), name)
+        if not name.startswith("_") and name in (core := import_module("llamphouse.core")).__all__:
+            return getattr(core, name)
         raise AttributeError(f"module 'llamphouse' has no attribute '{name}'")
 
     def __dir__() -> list[str]:

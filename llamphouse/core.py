@@ -1,17 +1,99 @@
 """Every public name of the server. Each loads its module on first use."""
 
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from llamphouse_server.app import LLAMPHouse
+    from llamphouse_server.app import LLAMPHouse as LLAMPHouse
 
-__all__ = ["LLAMPHouse"]
+# The module of `llamphouse_server`, its names, and the paths below `llamphouse.core` that have them.
+_TABLE = (
+    ("app", "LLAMPHouse", "llamphouse"),
+    ("engine.python.agent", "Agent Assistant", "assistant"),
+    ("engine.python.context", "Context", "context"),
+    ("engine.python.steps", "step OutcomeUnknown", ""),
+    (
+        "engine.python.config",
+        "BooleanParam NumberParam PromptParam SelectParam StringParam",
+        "types.config",
+    ),
+    (
+        "engine.python.config",
+        "BaseConfigStore InMemoryConfigStore",
+        "config_store config_stores.in_memory",
+    ),
+    ("engine.python.streams", "get_adapter", "streaming.adapters.registry"),
+    (
+        "engine.python.streams",
+        "StreamError StreamFinished StreamStarted TextDelta TextSnapshot ToolCallDelta",
+        "streaming.stream_events",
+    ),
+    ("engine.python.views", "ToolOutput", "types.run"),
+    ("access.authenticators", "AuthResult BaseAuth", "auth.base_auth"),
+    ("access.authenticators", "KeyAuth", "auth.key_auth"),
+    ("api.triggers", "WebhookTrigger", "triggers"),
+    ("app.adapters", "ASGIAdapter BaseAPIAdapter", "adapters.base"),
+    ("app.adapters", "A2AAdapter", "adapters.a2a"),
+    ("app.adapters", "AssistantAPIAdapter", "adapters.assistant_api"),
+    ("app.adapters", "ChatCompletionsAdapter MCPAdapter ResponsesAdapter", "adapters"),
+    ("app.workers", "AsyncWorker", "workers.async_worker"),
+    ("app.workers", "BaseWorker", "workers.base_worker"),
+    ("app.workers", "InMemoryQueue", "queue.in_memory_queue"),
+    ("app.workers", "RateLimitPolicy RetryPolicy", "queue.types"),
+    ("app.workers", "InMemoryEventQueue", "streaming.event_queue.in_memory_event_queue"),
+    ("store.memory", "InMemoryDataStore", "data_stores.in_memory_store"),
+    ("app.unavailable", "CompassAdapter", "adapters.compass"),
+    ("app.unavailable", "DistributedWorker", "workers.distributed_worker"),
+    ("app.unavailable", "InMemoryTracingStore", "tracing.stores.in_memory_tracing_store"),
+    ("app.unavailable", "PostgresDataStore", "data_stores.postgres_store"),
+    (
+        "app.unavailable",
+        "RedisEventQueue RedisEventQueueFactory",
+        "streaming.event_queue.redis_event_queue",
+    ),
+    ("app.unavailable", "RedisQueue", "queue.redis_queue queues.redis_queue"),
+    ("app.unavailable", "RetentionPolicy", "data_stores.retention"),
+)
+_ALIASES = {"Assistant": "Agent"}
 
-if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> object:
-        if name != "LLAMPHouse":
-            raise AttributeError(f"module 'llamphouse.core' has no attribute '{name}'")
-        from llamphouse_server.app import LLAMPHouse
+def _homes(module: str) -> dict[str, str]:
+    """The names of one of our paths: its own, and those of the paths below it."""
+    return {
+        name: home
+        for home, names, paths in _TABLE
+        if any(f"{__name__}.{path}.".startswith(f"{module}.") for path in paths.split(" "))
+        for name in names.split()
+    }
 
-        return LLAMPHouse
+
+def _furnish(module: ModuleType) -> None:
+    homes = _homes(module.__name__)
+
+    def load(name: str) -> object:
+        if name not in homes:
+            raise AttributeError(f"module '{module.__name__}' has no attribute '{name}'")
+        return getattr(import_module(f"llamphouse_server.{homes[name]}"), _ALIASES.get(name, name))
+
+    listed = sorted(homes)
+    vars(module).update(__getattr__=load, __dir__=listed.copy, __all__=listed, __path__=[])
+
+
+class _DeepPaths:
+    """Lets `import` find the table's paths, none of which is a file."""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        ours = name.startswith(f"{__name__}.") and _homes(name)
+        return ModuleSpec(name, self) if ours else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None: ...
+
+    def exec_module(self, module: ModuleType) -> None:
+        _furnish(module)
+
+
+_furnish(sys.modules[__name__])
+sys.meta_path.append(_DeepPaths())  # type: ignore[arg-type]

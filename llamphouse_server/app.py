@@ -71,6 +71,11 @@ class LLAMPHouse:
             else:
                 await self._app(scope, receive, send)
 
+    def ignite(self, host: str = "127.0.0.1", port: int = 8000) -> None:
+        from llamphouse_server.serving import Listening, serve
+
+        serve(self, Listening(host, port))
+
     async def start(self) -> None:
         """Open the workspaces, and go on with their unfinished runs."""
         self._opening = self._opening or asyncio.create_task(self._open())
