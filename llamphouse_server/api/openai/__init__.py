@@ -1,0 +1,1 @@
+"""What OpenAI's Assistants, Chat Completions and Responses APIs have in common."""
