@@ -109,6 +109,7 @@ class AnthropicReader(Reader):
 class Anthropic(Dialect):
     reader = AnthropicReader
     joins_results = ("user",)
+    takes_result_images = True
 
     def __init__(self, model: Model) -> None:
         provider = model.provider
@@ -125,7 +126,9 @@ class Anthropic(Dialect):
         return schema if schema and schemas.is_strict(schema) else None
 
     def options(self, prompt: Prompt, settings: Json, output: Json | None) -> Json:
-        effort = settings.get("reasoning")
+        effort, choice = settings.get("reasoning"), _tool_choice(settings)
+        if effort and choice and choice["type"] in ("any", "tool"):
+            effort = "none"  # The API refuses thinking beside a forced call.
         config = {
             "effort": {"none": None, "minimal": "low"}.get(effort or "none", effort),
             "format": output and {"type": "json_schema", "schema": output},
@@ -136,7 +139,7 @@ class Anthropic(Dialect):
             "temperature": settings.get("temperature"),
             "top_p": settings.get("top_p"),
             "thinking": effort and {"type": "disabled" if effort == "none" else "adaptive"},
-            "tool_choice": {"type": "none"} if prompt.tools and not prompt.may_call else None,
+            "tool_choice": choice,
             "output_config": present(config) or None,
         }
 
@@ -147,18 +150,19 @@ class Anthropic(Dialect):
         return [declared(tool, "input_schema") for tool in tools]
 
     def encode_message(self, message: Message) -> bytes:
-        if message.role == "tool":
-            result = {
-                "type": "tool_result",
-                "tool_use_id": portable_id(message.call_id),
-                "content": message.text if message.text.strip() else NOTHING,
-                "is_error": message.failed,
-            }
-            return listed([result])
         blocks: list[Json] = [
             {"type": "image", "source": {"type": "base64", **image._asdict()}}
             for image in message.images
         ]
+        if message.role == "tool":
+            text = message.text if message.text.strip() else NOTHING
+            result = {
+                "type": "tool_result",
+                "tool_use_id": portable_id(message.call_id),
+                "content": [{"type": "text", "text": text}, *blocks] if blocks else text,
+                "is_error": message.failed,
+            }
+            return listed([result])
         for kind, value, extra in self.parts(message):
             if kind == "thought":
                 blocks.append(extra)
@@ -168,3 +172,15 @@ class Anthropic(Dialect):
             elif value.strip():
                 blocks.append({"type": "text", "text": value})
         return listed(blocks or [{"type": "text", "text": NOTHING}])
+
+
+def _tool_choice(settings: Json) -> Json | None:
+    choice = settings.get("tool_choice")
+    single = {}
+    if settings.get("parallel_tool_calls") is False:
+        single["disable_parallel_tool_use"] = True
+    if isinstance(choice, dict):
+        return {"type": "tool", **choice, **single}
+    if choice or single:
+        return {"type": "any" if choice == "required" else choice or "auto", **single}
+    return None

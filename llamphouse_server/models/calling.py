@@ -4,6 +4,7 @@ import asyncio
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 from llamphouse.wire.client import HttpError
@@ -34,6 +35,21 @@ def dialect_of(model: Model) -> Dialect:
 
 async def ask(model: Model, prompt: Prompt, listener: Listener) -> Reply:
     """Raises only ModelFault, and then the listener holds no text."""
+    settings = prompt.settings or {}
+    if settings.get("tool_choice") == "none":
+        prompt = prompt._replace(may_call=False)
+    if model.prompted:
+        from llamphouse_server.models import prompted
+
+        reply = await prompted.ask(partial(_send, model), prompt, listener)
+    else:
+        reply = await _send(model, prompt, listener)
+    if settings.get("parallel_tool_calls") is False:  # Not every provider can be told, or obeys.
+        return reply._replace(calls=reply.calls[:1])
+    return reply
+
+
+async def _send(model: Model, prompt: Prompt, listener: Listener) -> Reply:
     dialect = dialect_of(model)
     sent, retries = prompt, 0
     while True:

@@ -26,7 +26,9 @@ MODEL_KEYS = (
     "description",
     "pricingUsdPer1M",
     "request",
+    "toolCalls",
 )
+TOOL_CALLS = ("native", "prompt")
 PRICES = ("input", "cachedInput", "output")
 # The fields of a request that carry the conversation itself.
 RESERVED = (
@@ -69,6 +71,9 @@ class Catalog:
         defaults.only(("modelId",))
         if default := defaults.get("modelId", str):
             self._check_name(defaults, "modelId", default)
+        variable = "LLAMPHOUSE_MODEL_TOOL_CALLS"
+        given = Fields({variable: environ.get(variable) or None}, "the environment", "", BadConfig)
+        self._prompted = given.choice(variable, TOOL_CALLS) == "prompt"
         self._chosen = environ.get("LLAMPHOUSE_MODEL", "").strip()
         self._default = self._chosen or default or next(iter(self._listed), None)
 
@@ -104,7 +109,9 @@ class Catalog:
             raise BadConfig(self.redact(f"{origin} {problem}"))
         provider_id, _, own_name = name.partition(":")
         provider = self._providers.ready(provider_id)
-        return Model(name, own_name, provider, self._http, self.redact, {}, {})
+        return Model(
+            name, own_name, provider, self._http, self.redact, {}, {}, prompted=self._prompted
+        )
 
     def _problem_with(self, name: str) -> str | None:
         provider_id, _, own_name = name.partition(":")
@@ -159,6 +166,7 @@ class Catalog:
                 self._sources.read(entry, "systemPromptFile", prompt_file) if prompt_file else ""
             ),
             fallbacks=tuple(entry.strings("fallbacks") or ()),
+            prompted=entry.choice("toolCalls", TOOL_CALLS) == "prompt",
         )
         self._listed[id] = provider_id, make
 

@@ -51,7 +51,12 @@ class Chat(Dialect):
     def options(self, prompt: Prompt, settings: Json, output: Json | None) -> Json:
         # Other servers know only the older name, and some ignore the newer in silence.
         cap = "max_completion_tokens" if self._by_openai else "max_tokens"
+        choice = settings.get("tool_choice")
+        if isinstance(choice, dict):
+            choice = {"type": "function", "function": choice}
         return {
+            "tool_choice": choice if prompt.may_call else None,
+            "parallel_tool_calls": settings.get("parallel_tool_calls"),
             cap: settings.get("max_tokens"),
             "temperature": settings.get("temperature"),
             "top_p": settings.get("top_p"),

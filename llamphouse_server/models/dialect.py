@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from llamphouse.wire.strict_json import Json, encode
@@ -24,6 +25,8 @@ class Dialect(ABC):
     url: str
     # The roles that `turns` puts in the same turn as the tool results before them.
     joins_results: tuple[str, ...] = ()
+    # Else a result's images follow it, as a user's.
+    takes_result_images = False
 
     def __init__(self, model: Model, credentials: dict[str, str], constants: Json) -> None:
         provider = model.provider
@@ -53,6 +56,11 @@ class Dialect(ABC):
 
     def body(self, prompt: Prompt) -> bytes:
         settings = self.model.settings | present(prompt.settings or {})
+        if not (prompt.tools and prompt.may_call):  # Providers refuse these with nothing to call.
+            settings |= {"tool_choice": "none" if prompt.tools else None}
+            settings |= {"parallel_tool_calls": None}
+        if not self.takes_result_images and any(m.images for m in prompt.messages):
+            prompt = prompt._replace(messages=list(_with_images_after(prompt.messages)))
         options = self.options(prompt, settings, self.output_of(prompt))
         head = encode(merged(self._constants, present(options)))
         pieces = self.conversation(prompt)
@@ -141,6 +149,15 @@ class Dialect(ABC):
     def _remember(self, message: Message) -> bytes:
         message.encoded[self.author] = encoded = self.encode_message(message)
         return encoded
+
+
+def _with_images_after(messages: Sequence[Message]) -> Iterator[Message]:
+    """Nothing may come between the results of one reply."""
+    for are_results, neighbours in groupby(messages, lambda message: message.role == "tool"):
+        yield from (group := list(neighbours))
+        for result in group if are_results else ():
+            if result.images:
+                yield Message("user", f"From the result of {result.tool}:", result.images)
 
 
 def present(fields: Json) -> Json:

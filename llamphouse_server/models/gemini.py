@@ -24,6 +24,7 @@ UNSIGNED = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 FINISHES: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
 REFUSALS = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "LANGUAGE", "ARMOR")
 LEVELS = {"minimal": "MINIMAL", "low": "LOW", "medium": "MEDIUM"}
+MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
 KEYWORDS = schemas.CORE | {
     "$defs",
     "$ref",
@@ -115,10 +116,14 @@ class Gemini(Dialect):
             "responseMimeType": output and "application/json",
             "responseJsonSchema": output,
         }
-        forbidden = prompt.tools and not prompt.may_call
+        choice = settings.get("tool_choice")
+        if isinstance(choice, dict):
+            calling: Json | None = {"mode": "ANY", "allowedFunctionNames": [choice["name"]]}
+        else:
+            calling = {"mode": MODES[choice]} if choice else None
         return {
             "systemInstruction": {"parts": [{"text": prompt.system}]} if prompt.system else None,
-            "toolConfig": {"functionCallingConfig": {"mode": "NONE"}} if forbidden else None,
+            "toolConfig": calling and {"functionCallingConfig": calling},
             "generationConfig": present(config) or None,
         }
 

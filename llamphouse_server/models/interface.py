@@ -18,7 +18,8 @@ class Prompt(NamedTuple):
     may_call: bool = True
     # The JSON Schema of the answer, for providers that can hold a model to it.
     output: Json | None = None
-    # The agent's `temperature`, `top_p`, `max_tokens` and `reasoning`, where it sets them.
+    # The agent's `temperature`, `top_p`, `max_tokens` and `reasoning`, where it sets them. Also
+    # `tool_choice` ("auto", "none", "required" or {"name": ...}) and `parallel_tool_calls`.
     settings: Json | None = None
 
 

@@ -58,5 +58,7 @@ class Model:
     compact_at: int | None = None
     system_prompt: str = ""
     fallbacks: tuple[str, ...] = ()
+    # It has no tool calls of its own, so they are asked for in the prompt.
+    prompted: bool = False
     # Made on first use.
     dialect: "Dialect | None" = None

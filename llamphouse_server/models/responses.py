@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json, encode
-from llamphouse_server.domain.messages import Message, Usage
+from llamphouse_server.domain.messages import Image, Message, Usage
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.models import faults, schemas
 from llamphouse_server.models.dialect import (
@@ -92,6 +92,7 @@ class ResponsesReader(Reader):
 
 class Responses(Dialect):
     reader = ResponsesReader
+    takes_result_images = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(
@@ -102,14 +103,15 @@ class Responses(Dialect):
         self.url = self.address("/responses", pasted=["/responses"])
 
     def options(self, prompt: Prompt, settings: Json, output: Json | None) -> Json:
-        effort = settings.get("reasoning")
+        effort, choice = settings.get("reasoning"), settings.get("tool_choice")
         return {
             "instructions": prompt.system or None,
             "max_output_tokens": settings.get("max_tokens"),
             "temperature": settings.get("temperature"),
             "top_p": settings.get("top_p"),
             "reasoning": effort and {"effort": effort},
-            "tool_choice": "none" if prompt.tools and not prompt.may_call else None,
+            "tool_choice": {"type": "function", **choice} if isinstance(choice, dict) else choice,
+            "parallel_tool_calls": settings.get("parallel_tool_calls"),
             "text": output and {"format": {"type": "json_schema", **schemas.named_format(output)}},
         }
 
@@ -125,14 +127,9 @@ class Responses(Dialect):
         if message.role == "assistant":
             return listed(self._output_items(message) or [_said(NOTHING, {})])
         if message.role == "tool":
-            id, text = portable_id(message.call_id), result_text(message)
-            return encode({"type": "function_call_output", "call_id": id, "output": text})
-        if not message.images:
-            return encode({"role": "user", "content": message.text})
-        parts: list[Json] = [{"type": "input_text", "text": message.text}] if message.text else []
-        for image in message.images:
-            parts.append({"type": "input_image", "image_url": data_url(image), "detail": "auto"})
-        return encode({"role": "user", "content": parts})
+            id, output = portable_id(message.call_id), _input(result_text(message), message.images)
+            return encode({"type": "function_call_output", "call_id": id, "output": output})
+        return encode({"role": "user", "content": _input(message.text, message.images)})
 
     def _output_items(self, message: Message) -> list[Json]:
         parts = list(self.parts(message))
@@ -149,6 +146,14 @@ class Responses(Dialect):
             elif value or reasoned:
                 items.append(_said(value, own))
         return items
+
+
+def _input(text: str, images: Sequence[Image]) -> str | list[Json]:
+    if not images:
+        return text
+    parts: list[Json] = [{"type": "input_text", "text": text}] if text else []
+    parts += ({"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in images)
+    return parts
 
 
 def _said(text: str, extra: Json) -> Json:

@@ -190,3 +190,50 @@ def test_a_field_of_any_wrong_type_gives_a_fault_or_a_well_typed_reply(caller, k
             assert json.loads(dialect.body(Prompt("", [user(), stored(reply, calls=())])))
         holder[key] = right
     assert faults
+
+
+CHOICES = {
+    "openai-chat": ("auto", None, "required", {"type": "function", "function": {"name": "stock"}}),
+    "openai-responses": ("auto", "none", "required", {"type": "function", "name": "stock"}),
+    "anthropic": (
+        *({"type": mode} for mode in ("auto", "none", "any")),
+        {"type": "tool", "name": "stock"},
+    ),
+    "gemini": (
+        *({"functionCallingConfig": {"mode": mode}} for mode in ("AUTO", "NONE", "ANY")),
+        {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": ["stock"]}},
+    ),
+}
+
+
+def test_the_choice_of_tool_is_sent_only_beside_tools(caller, kind, example):
+    field = "toolConfig" if kind == "gemini" else "tool_choice"
+    choices = ("auto", "none", "required", {"name": "stock"})
+    for choice, sent in zip(choices, CHOICES[kind], strict=True):
+        caller.ask(example, tools=TOOLS, settings={"tool_choice": choice})
+        CHECKS[kind](caller.sent)
+        assert caller.sent.get(field) == sent
+        assert ("tools" in caller.sent) == (sent is not None)
+        caller.ask(example, settings={"tool_choice": choice, "parallel_tool_calls": False})
+        assert not caller.sent.keys() & {field, "parallel_tool_calls"}
+
+
+def test_parallel_calls_can_be_forbidden(caller, kind, example):
+    caller.ask(example, tools=TOOLS, settings={"parallel_tool_calls": False})
+    CHECKS[kind](caller.sent)
+    if kind == "anthropic":
+        assert caller.sent["tool_choice"] == {"type": "auto", "disable_parallel_tool_use": True}
+    else:
+        assert caller.sent.get("parallel_tool_calls") is (None if kind == "gemini" else False)
+
+
+def test_a_results_image_is_sent_once_and_parts_no_results(caller, kind, example):
+    calls = (Call("a", "stock", "{}"), Call("b", "stock", "{}"))
+    history = [user(), *turn(Message("assistant", calls=calls))]
+    history[2].images = (PICTURE,)
+    caller.ask(example, messages=history, tools=TOOLS)
+    CHECKS[kind](caller.sent)
+    sent = json.dumps(caller.sent)
+    assert sent.count(PICTURE.data) == 1
+    assert ("From the result of stock" in sent) == (kind in ("openai-chat", "gemini"))
+    assert not caller.server.violations
