@@ -7,9 +7,56 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from llamphouse_server.access.authenticators import AuthResult as AuthResult
+    from llamphouse_server.access.authenticators import BaseAuth as BaseAuth
+    from llamphouse_server.access.authenticators import KeyAuth as KeyAuth
+    from llamphouse_server.api.triggers import WebhookTrigger as WebhookTrigger
     from llamphouse_server.app import LLAMPHouse as LLAMPHouse
+    from llamphouse_server.app.adapters import A2AAdapter as A2AAdapter
+    from llamphouse_server.app.adapters import ASGIAdapter as ASGIAdapter
+    from llamphouse_server.app.adapters import AssistantAPIAdapter as AssistantAPIAdapter
+    from llamphouse_server.app.adapters import BaseAPIAdapter as BaseAPIAdapter
+    from llamphouse_server.app.adapters import ChatCompletionsAdapter as ChatCompletionsAdapter
+    from llamphouse_server.app.adapters import MCPAdapter as MCPAdapter
+    from llamphouse_server.app.adapters import ResponsesAdapter as ResponsesAdapter
+    from llamphouse_server.app.unavailable import CompassAdapter as CompassAdapter
+    from llamphouse_server.app.unavailable import DistributedWorker as DistributedWorker
+    from llamphouse_server.app.unavailable import InMemoryTracingStore as InMemoryTracingStore
+    from llamphouse_server.app.unavailable import PostgresDataStore as PostgresDataStore
+    from llamphouse_server.app.unavailable import RedisEventQueue as RedisEventQueue
+    from llamphouse_server.app.unavailable import RedisEventQueueFactory as RedisEventQueueFactory
+    from llamphouse_server.app.unavailable import RedisQueue as RedisQueue
+    from llamphouse_server.app.unavailable import RetentionPolicy as RetentionPolicy
+    from llamphouse_server.app.workers import AsyncWorker as AsyncWorker
+    from llamphouse_server.app.workers import BaseWorker as BaseWorker
+    from llamphouse_server.app.workers import InMemoryEventQueue as InMemoryEventQueue
+    from llamphouse_server.app.workers import InMemoryQueue as InMemoryQueue
+    from llamphouse_server.app.workers import RateLimitPolicy as RateLimitPolicy
+    from llamphouse_server.app.workers import RetryPolicy as RetryPolicy
+    from llamphouse_server.engine.python.agent import Agent as Agent
+    from llamphouse_server.engine.python.config import BaseConfigStore as BaseConfigStore
+    from llamphouse_server.engine.python.config import BooleanParam as BooleanParam
+    from llamphouse_server.engine.python.config import InMemoryConfigStore as InMemoryConfigStore
+    from llamphouse_server.engine.python.config import NumberParam as NumberParam
+    from llamphouse_server.engine.python.config import PromptParam as PromptParam
+    from llamphouse_server.engine.python.config import SelectParam as SelectParam
+    from llamphouse_server.engine.python.config import StringParam as StringParam
+    from llamphouse_server.engine.python.context import Context as Context
+    from llamphouse_server.engine.python.steps import OutcomeUnknown as OutcomeUnknown
+    from llamphouse_server.engine.python.steps import step as step
+    from llamphouse_server.engine.python.streams import StreamError as StreamError
+    from llamphouse_server.engine.python.streams import StreamFinished as StreamFinished
+    from llamphouse_server.engine.python.streams import StreamStarted as StreamStarted
+    from llamphouse_server.engine.python.streams import TextDelta as TextDelta
+    from llamphouse_server.engine.python.streams import TextSnapshot as TextSnapshot
+    from llamphouse_server.engine.python.streams import ToolCallDelta as ToolCallDelta
+    from llamphouse_server.engine.python.streams import get_adapter as get_adapter
+    from llamphouse_server.engine.python.views import ToolOutput as ToolOutput
+    from llamphouse_server.store.memory import InMemoryDataStore as InMemoryDataStore
 
-# The module of `llamphouse_server`, its names, and the paths below `llamphouse.core` that have them.
+    Assistant = Agent
+
+# A module of `llamphouse_server`, its names, and the paths below this module that have them too.
 _TABLE = (
     ("app", "LLAMPHouse", "llamphouse"),
     ("engine.python.agent", "Agent Assistant", "assistant"),

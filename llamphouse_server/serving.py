@@ -3,7 +3,9 @@
 import asyncio
 import gc
 import logging
+import os
 import ssl
+import threading
 from typing import TYPE_CHECKING, NamedTuple
 
 from llamphouse import system
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 # For the last replies to leave, once the runs have ended or been handed on.
 PARTING_SECONDS = 1
+RELOAD_SECONDS = 1
 
 log = logging.getLogger("llamphouse")
 
@@ -31,9 +34,20 @@ class Listening(NamedTuple):
     private_key: str | None = None
     access_log: bool = False
     grace: float = 10.0
+    reload: bool = False
+
+
+USUAL = Listening()
 
 
 def serve(app: "LLAMPHouse", listening: Listening) -> None:
+    if type(listening.port) is not int or not 0 <= listening.port < 2**16:
+        raise BadConfig(f"the port must be a number from 0 to 65535, not {listening.port!r}")
+    if asyncio._get_running_loop():
+        raise BadConfig(
+            "ignite() runs its own event loop, and one is running here; call it in a thread, or"
+            " give the application to an ASGI server"
+        )
     if not (log.handlers or logging.root.handlers):
         log.addHandler(logging.StreamHandler())
     if log.level == logging.NOTSET:
@@ -44,7 +58,21 @@ def serve(app: "LLAMPHouse", listening: Listening) -> None:
 
 async def _serve(app: "LLAMPHouse", listening: Listening) -> None:
     stop = asyncio.Event()
-    system.on_stop_signal(asyncio.get_running_loop(), stop.set)
+    if threading.current_thread() is threading.main_thread():  # No other is sent signals.
+        system.on_stop_signal(asyncio.get_running_loop(), stop.set)
+    if not listening.reload:
+        return await _listen(app, listening, stop)
+    from llamphouse_server.app import reloading
+
+    if not os.environ.pop(reloading.CHILD, None):
+        return await reloading.supervise([each.dot for each in app.workspaces.values()], stop)
+    orphaned = asyncio.create_task(reloading.end_with_parent(stop.set))
+    await _listen(app, listening._replace(grace=min(listening.grace, RELOAD_SECONDS)), stop)
+    orphaned.cancel()
+    return None
+
+
+async def _listen(app: "LLAMPHouse", listening: Listening, stop: asyncio.Event) -> None:
     await app.start()
     server = _server(app, listening)
     try:
@@ -98,5 +126,7 @@ async def _announce(app: "LLAMPHouse", listening: Listening, port: int) -> None:
         for agent in engine.roster.agents.values():
             for remark in agent.remarks:
                 log.warning("agent '%s': %s", agent.id, remark)
+        if gate.authenticator and await gate.has_had_keys():
+            log.warning("the workspace '%s' takes its stored keys beside the authenticator", name)
         if not (app.public or is_loopback(listening.host) or await gate.needs_key()):
             log.warning("the workspace '%s' will answer only this machine; %s", name, REMEDY)

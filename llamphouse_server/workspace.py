@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from llamphouse.wire.client import HttpClient
@@ -17,6 +17,7 @@ from llamphouse_server.engine.roster import Roster
 from llamphouse_server.engine.toolsets import Toolsets
 from llamphouse_server.engine.worker import Presence, Role, Worker
 from llamphouse_server.models import catalog
+from llamphouse_server.store.interface import Database
 from llamphouse_server.store.sqlite import SqliteDatabase
 from llamphouse_server.tools import registry
 
@@ -27,13 +28,24 @@ _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 
 
+class _Alone(Presence):
+    """No other process can reach a store in memory."""
+
+    def arrive(self, worker: str) -> None: ...
+
+    def leave(self, worker: str) -> None: ...
+
+
 class Workspace:
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = os.path.abspath(folder)
+    def __init__(self, folder: str | os.PathLike[str], in_memory: bool = False) -> None:
+        self.folder, self.in_memory = os.path.abspath(folder), in_memory
         self.dot = os.path.join(self.folder, ".lampson")
         self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
+        self._file = os.path.join(self.state, "llamphouse.db")
 
-    async def open_engine(self, role: Role, programs: Iterable[Declared] = ()) -> Engine:
+    async def open_engine(
+        self, role: Role, programs: Iterable[Declared] = (), make: Callable[..., Engine] = Engine
+    ) -> Engine:
         """`programs` are the Python agents, which come before those in files."""
         has_config = os.path.lexists(os.path.join(self.dot, "config.json"))
         config = self._read("config.json") if has_config else self._fields({}, "config.json")
@@ -41,12 +53,13 @@ class Workspace:
         limits, http = read_limits(config.child("limits")), HttpClient()
         models = catalog.Catalog(config, self.dot, os.environ, http)
         toolsets = Toolsets()
-        roster = Roster([*programs, *self._agents()], models, toolsets, limits)
+        roster = Roster(list(self._agents(programs)), models, toolsets, limits)
 
-        database = await self.open_database()
-        worker = Worker(role, Presence(os.path.join(self.state, "workers")), limits.lease_seconds)
+        database = self._open_memory() if self.in_memory else await self.open_database()
+        presence = (_Alone if self.in_memory else Presence)(os.path.join(self.state, "workers"))
+        worker = Worker(role, presence, limits.lease_seconds)
         await database.write(lambda _: worker.presence.arrive(worker.id))
-        engine = Engine(database, worker, roster, models, toolsets, http, limits)
+        engine = make(database, worker, roster, models, toolsets, http, limits)
         try:
             registry.install(registry.Premises(self.folder, self.dot, self.state, config, engine))
         except BadConfig:
@@ -62,7 +75,7 @@ class Workspace:
                 os.chmod(self.state, 0o700)
                 with open(ignore, "w", encoding="utf-8") as file:
                     file.write("*\n")
-            database = SqliteDatabase(os.path.join(self.state, "llamphouse.db"))
+            database = SqliteDatabase(self._file)
         except OSError as error:
             raise StoreFailure(
                 f"cannot keep the database in {self.state} ({error.strerror}); make that folder"
@@ -71,9 +84,17 @@ class Workspace:
         await database.open()
         return database
 
-    def _agents(self) -> Iterator[Declared]:
+    def _open_memory(self) -> Database:
+        from llamphouse_server.store.memory import MemoryDatabase
+
+        return MemoryDatabase(keys_in=self._file)
+
+    def _agents(self, programs: Iterable[Declared]) -> Iterator[Declared]:
         folder = os.path.join(self.dot, "agents")
         files: dict[str, str] = {}
+        for program in programs:
+            files[program.id] = "a Python agent"
+            yield program
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
             # Editors and macOS leave hidden copies beside a file.
             if name.lower().endswith(AGENT_SUFFIX) and not name.startswith("."):

@@ -23,7 +23,7 @@ CLOSING_SECONDS = 5
 BOOT = (
     "import importlib, sys, typing;"  # All that the two packages' first files import.
     " sys.path.insert(0, sys.argv[1]); import llamphouse, llamphouse_server; del sys.path[0];"
-    " import llamphouse_server.cli.run as run; sys.exit(run.serve_stdio(sys.argv[-1]))"
+    " import llamphouse_server.cli.run as run; sys.exit(run.serve_stdio(sys.argv[4:]))"
 )
 
 
@@ -38,7 +38,11 @@ class StdioTransport:
                 f"local has no key '{unknown[0]}'; use: {', '.join(Local.__annotations__)}"
             )
         self._workspace = os.path.abspath(local.get("workspace", "."))
-        self._argv = [*_command(local), "run", "--stdio", "--workspace", self._workspace]
+        self._argv = [*_command(local), "run", "--stdio"]
+        if "workspace" in local or "app" not in local:  # Else the application's own holds.
+            self._argv += ["--workspace", self._workspace]
+        if "app" in local:
+            self._argv += ["--app", _app_file(local["app"])]
         self._env = _environment(local)
         self._warn = warn
         self._child: _Child | None = None
@@ -90,6 +94,15 @@ def _command(local: Local) -> list[str]:
         raise TypeError("local['command'] must be a list: the program, then each argument")
     # The child runs in the workspace, but a file that is named here is the app's.
     return [os.path.abspath(part) if os.path.isfile(part) else os.fspath(part) for part in given]
+
+
+def _app_file(given: str | os.PathLike[str]) -> str:
+    if not isinstance(given, str | os.PathLike):
+        raise TypeError("local['app'] must be the path of the application's Python file")
+    path = os.path.abspath(given)
+    if path == os.environ.get("LLAMPHOUSE_LOADING"):  # Each child would start another.
+        raise LampsonError("an app's file cannot be its own client; split it in two", code="start")
+    return path
 
 
 def _environment(local: Local) -> dict[str, str]:

@@ -4,41 +4,62 @@ import math
 import time
 from collections.abc import Collection
 from functools import partial
+from typing import TYPE_CHECKING
 
 from llamphouse_server.access.allowlist import is_loopback
 from llamphouse_server.access.keys import token_hash
 from llamphouse_server.domain.errors import Forbidden, RateLimited, Unauthorized
+from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.owners import Caller, Key
 from llamphouse_server.http.messages import Request
 from llamphouse_server.store import keys
 from llamphouse_server.store.interface import Database
 
+if TYPE_CHECKING:
+    from llamphouse_server.access.authenticators import BaseAuth
+
 FORWARDED = frozenset(
     {"forwarded", "via", "x-real-ip", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"}
 )
+NEEDS_KEY = "this workspace needs a key; send `Authorization: Bearer lk_…`"
 REMEDY = "add a key with `llamphouse key add NAME`, or serve everyone with --public"
 
 
 class Gate:
     """Keys are looked up for each request, so that adding or removing one acts at once."""
 
-    def __init__(self, database: Database, public: bool, origins: Collection[str]) -> None:
-        self._database, self._public, self._origins = database, public, origins
+    def __init__(
+        self,
+        database: Database,
+        limits: Limits,
+        public: bool,
+        origins: Collection[str],
+        authenticator: "BaseAuth | None",
+    ) -> None:
+        self._database, self._limits, self._public = database, limits, public
+        self._origins, self.authenticator = origins, authenticator
         self._keyed = False
         self._allowance: dict[str, tuple[float, float]] = {}
 
     async def needs_key(self) -> bool:
+        return self.authenticator is not None or await self.has_had_keys()
+
+    async def has_had_keys(self) -> bool:
         self._keyed = self._keyed or await self._database.peek(keys.ever_added)
         return self._keyed
 
     async def admit(self, request: Request, *, counted: bool = True) -> Caller:
         """What helps a run to end is not `counted` against the rate limit."""
-        if not await self.needs_key():
+        keyed = await self.has_had_keys()
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        # A stored key is held to its own terms, whatever an authenticator would make of it.
+        if self.authenticator and not (keyed and token.strip().startswith("lk_")):
+            return await self._authenticate(self.authenticator, request, keyed)
+        if not keyed:
             self._check_keyless(request)
             return Caller(operator=not self._public)
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            raise Unauthorized("this workspace needs a key; send `Authorization: Bearer lk_…`")
+            raise Unauthorized(NEEDS_KEY)
         key = await self._database.peek(partial(keys.by_hash, token_hash=token_hash(token.strip())))
         if not key:
             raise Unauthorized("the key is unknown or has been removed; see `llamphouse key list`")
@@ -46,14 +67,29 @@ class Gate:
             self._count(key)
         return key.caller
 
-    def _check_keyless(self, request: Request) -> None:
-        """Any web page can have a browser call loopback, so the address alone proves little."""
-        headers, host = request.headers, request.headers.get("host", "")
-        origin = headers.get("origin")
+    async def _authenticate(
+        self, authenticator: "BaseAuth", request: Request, keyed: bool
+    ) -> Caller:
+        from llamphouse_server.access.authenticators import identify, stranger
+
+        self._check_origin(request)  # A browser sends its cookies for any page that asks.
+        if caller := await identify(authenticator, request, self._limits):
+            return caller
+        if keyed:
+            raise Unauthorized(NEEDS_KEY)
+        return stranger(request)
+
+    def _check_origin(self, request: Request) -> None:
+        origin, host = request.headers.get("origin"), request.headers.get("host", "")
         if origin and origin not in self._origins and origin.partition("://")[2] != host:
             raise Forbidden("pages from this origin may not call the server; list it with --cors")
+
+    def _check_keyless(self, request: Request) -> None:
+        """Any web page can have a browser call loopback, so the address alone proves little."""
+        self._check_origin(request)
         if self._public:
             return
+        headers, host = request.headers, request.headers.get("host", "")
         # By default nginx adds no header, and is given away only by speaking HTTP/1.0.
         forwarded = request.scope.get("http_version") == "1.0" or not FORWARDED.isdisjoint(headers)
         if forwarded or not is_loopback(request.client or ""):

@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from llamphouse_server.access.gate import Gate
 from llamphouse_server.domain.errors import Fault, NotFound, RateLimited, Unauthorized
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.http.asgi import App, Receive, Scope, Send
+from llamphouse_server.http.asgi import App, Message, Receive, Scope, Send
+from llamphouse_server.http.lifespan import Lifespan
 from llamphouse_server.http.messages import Request, json_response
 from llamphouse_server.http.router import MethodNotAllowed, Router
 
@@ -61,6 +63,14 @@ class Endpoint(NamedTuple):
     error: Callable[[Fault], object] = plain_error  # The body for a fault, in the face's shape.
     needs_caller: bool = True
     counted: bool = True  # Against the key's rate limit.
+    open: bool = False  # One that needs no caller is still behind an authenticator, unless open.
+
+
+class Mounted:
+    """An ASGI app of the application's own."""
+
+    def __init__(self, app: App) -> None:
+        self.app, self.lifespan = app, Lifespan(app)
 
 
 class Site:
@@ -70,8 +80,10 @@ class Site:
         self.trusted_proxies: Collection[str] = ()
         # Each adds a face's routes. They load one by one, until a request finds its route.
         self.unmounted: list[Callable[[], None]] = []
+        self.mounted: dict[str, Mounted] = {}  # By prefix. They get what no route takes.
+        self.hint = ""  # For a request that nothing takes.
         self.router: Router[Endpoint] = Router()
-        self.router.add("GET", "/health", Endpoint(_health, needs_caller=False))
+        self.router.add("GET", "/health", Endpoint(_health, needs_caller=False, open=True))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, shape = Request(scope, receive), plain_error
@@ -87,21 +99,56 @@ class Site:
         del request  # A stream may stay open for hours.
         await response(scope, receive, send)
 
-    def _match(self, request: Request) -> tuple[Endpoint, dict[str, str]]:
+    def answers(self, method: str, path: str) -> bool:
+        with suppress(NotFound, MethodNotAllowed):
+            return bool(self._route(method, path))
+        return False
+
+    def _route(self, method: str, path: str) -> tuple[Endpoint, dict[str, str]]:
         while self.unmounted:
             with suppress(NotFound, MethodNotAllowed):
-                return self.router.match(request.method, request.path)
+                return self.router.match(method, path)
             self.unmounted.pop(0)()
-        return self.router.match(request.method, request.path)
+        return self.router.match(method, path)
+
+    def _match(self, request: Request) -> tuple[Endpoint, dict[str, str]]:
+        try:
+            return self._route(request.method, request.path)
+        except (NotFound, MethodNotAllowed) as fault:
+            for prefix in sorted(self.mounted, key=len, reverse=True):
+                if f"{request.path}/".startswith(f"{prefix}/"):
+                    return Endpoint(partial(_hand_over, prefix)), {}
+            if isinstance(fault, NotFound):
+                raise NotFound(f"{fault}{self.hint}") from None
+            raise
 
     async def _visit(self, request: Request, endpoint: Endpoint) -> Visit:
         name = request.params.pop("workspace", DEFAULT_WORKSPACE)
         if not (served := self.workspaces.get(name)):
             raise NotFound(f"there is no workspace '{name[:100]}'; check the url after /w/")
         if not endpoint.needs_caller:
+            if served.gate.authenticator and not endpoint.open:
+                await served.gate.admit(request, counted=endpoint.counted)
             return Visit(request, served.engine, Caller("", agents=frozenset()), self, name)
         caller = await served.gate.admit(request, counted=endpoint.counted)
         return Visit(request, served.engine, caller, self, name)
+
+
+async def _hand_over(prefix: str, visit: Visit) -> App:
+    mounted = visit.site.mounted[prefix]
+    # An authenticator may have read the body already.
+    body = await visit.request.body(visit.engine.limits.body_bytes)
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        state = {**mounted.lifespan.state, **scope.get("state", {}), "owner": visit.caller.owner}
+        root = scope.get("root_path", "").rstrip("/") + prefix
+        await mounted.app({**scope, "root_path": root, "state": state}, replay, send)
+
+    return respond
 
 
 async def _health(visit: Visit) -> App:

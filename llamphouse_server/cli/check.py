@@ -8,10 +8,11 @@ from contextlib import contextmanager
 
 from llamphouse.tools.toolbox import Toolbox
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.app.loading import load
 from llamphouse_server.cli.options import add_workspace
 from llamphouse_server.cli.terminal import guard_output
 from llamphouse_server.cli.tools_file import add_tools, load_tools
-from llamphouse_server.domain.agents import default_agent
+from llamphouse_server.domain.agents import Declared, default_agent
 from llamphouse_server.domain.errors import BadConfig, Fault
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
@@ -27,6 +28,7 @@ ANSWER_SECONDS = 60
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("app", nargs="?", metavar="APP", help="FILE.py or MODULE[:NAME]")
     add_workspace(parser)
     add_tools(parser)
 
@@ -38,8 +40,16 @@ def main(arguments: Namespace) -> int:
         with check.step("tools"):
             tools = Toolbox(load_tools(arguments.tools)).declarations
             check.say("ok", f"tools: {', '.join(tool['name'] for tool in tools)}")
+    workspace, programs = Workspace(arguments.workspace), []
+    if arguments.app:
+        with check.step("app"):
+            app = load(arguments.app).app
+            if arguments.workspace != ".":
+                app.use_workspace(arguments.workspace)
+            workspace, programs = next(iter(app.workspaces.values())), app.programs()
+            check.say("ok", f"app: {arguments.app} loads")
     with check.step("workspace"):
-        asyncio.run(check.workspace(Workspace(arguments.workspace), tools))
+        asyncio.run(check.workspace(workspace, programs, tools))
     return int(check.failed)
 
 
@@ -59,10 +69,12 @@ class Check:
             self.failed = True
             self.say("FAIL", f"{subject}: {fault}")
 
-    async def workspace(self, workspace: Workspace, tools: list[Json]) -> None:
+    async def workspace(
+        self, workspace: Workspace, programs: list[Declared], tools: list[Json]
+    ) -> None:
         if not os.path.isdir(workspace.folder):
             raise BadConfig(f"{workspace.folder} is no folder; make it with `llamphouse init`")
-        engine = await workspace.open_engine("observer")
+        engine = await workspace.open_engine("observer", programs)
         try:
             self.say("ok", "workspace: the config, the agent files and the database load")
             for model, offered in (await self._agents(engine, tools)).items():
@@ -83,7 +95,9 @@ class Check:
                 continue
             with self.step(f"agent {agent.id}"):
                 setup = await roster.setup(Caller(), agent.id)
-                for model in engine.catalog.chain(agent.model):
+                # An agent of another kind may well call no model of ours.
+                calls_model = agent.kind == "model" or agent.model
+                for model in engine.catalog.chain(agent.model) if calls_model else ():
                     uses.setdefault(model.id, (model, {}))[1].update(setup.tools)
                 self.say(
                     "ok", f"agent {agent.id}: its tools are {', '.join(setup.tools) or 'none'}"

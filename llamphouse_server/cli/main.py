@@ -13,14 +13,17 @@ COMMANDS = {
     "init": "make a workspace",
     "chat": "talk to an agent in the terminal",
     "check": "check the config, the models and the tools",
-    "serve": "serve workspaces over HTTP",
+    "serve": "serve workspaces, or the application in APP.py, over HTTP",
     "key": "add, list and remove API keys",
+    "mcp": "serve the agents as MCP tools on stdin and stdout",
     "run": "run the engine on stdin and stdout, as the SDK does in local mode",
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] and words[0] not in COMMANDS and any(word.endswith(".py") for word in words):
+        words.insert(0, "serve")
     parser = argparse.ArgumentParser(prog="llamphouse", description="Durable agents.")
     parser.add_argument("--version", action="version", version=f"llamphouse {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

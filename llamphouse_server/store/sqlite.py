@@ -32,7 +32,7 @@ REMEDIES = {
 }
 
 
-class _Connection(sqlite3.Connection):
+class Connection(sqlite3.Connection):
     for_update = ""  # A writer holds the whole file.
 
 
@@ -49,7 +49,7 @@ class SqliteDatabase:
         self._queue: list[_Write] = []
         self._writing: asyncio.Task[None] | None = None
         self._syncs, self._reads = Lane(self._loop), Lane(self._loop)
-        self._readers: dict[str, _Connection] = {}
+        self._readers: dict[str, Connection] = {}
         self._version, self._changed = 0, False
         # Before 3.51.3, SQLite can damage a WAL that two processes write and checkpoint at once.
         self._lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -93,9 +93,9 @@ class SqliteDatabase:
         self._syncs.close()
         self._reads.close()
 
-    def _connect(self, patience: float) -> _Connection:
+    def _connect(self, patience: float) -> Connection:
         return sqlite3.connect(
-            self._path, patience, isolation_level=None, check_same_thread=False, factory=_Connection
+            self._path, patience, isolation_level=None, check_same_thread=False, factory=Connection
         )
 
     def _connect_writer(self) -> None:
