@@ -1,4 +1,4 @@
-"""Calling an app at its own address: signed tool calls, and the results of its jobs."""
+"""Calling an app at its own address: signed tool calls, jobs' results and push notifications."""
 
 import asyncio
 import logging
@@ -16,8 +16,8 @@ from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine import outcomes
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.relay import outcome_of
-from llamphouse_server.store import keys, outbox
-from llamphouse_server.store.interface import Database
+from llamphouse_server.store import keys, outbox, runs
+from llamphouse_server.store.interface import Database, Tx
 from llamphouse_server.store.outbox import Delivery
 
 # With these the endpoint, or whatever stands before it, says that it did not take the call.
@@ -43,10 +43,10 @@ class Callbacks:
         if not key:
             return outcomes.not_run("the key that this run was started with has been removed")
         url, body = run.request["tools_url"], strict_json.encode(request)
-        headers = signing.sign_request(url, body, key.secret, key.id)
+        headers = signing.sign_request(url, body, key.secret, key.id) | _named(key)
         try:
             async with asyncio.timeout(timeout):
-                status, reply = await self._post(url, key, headers, body, timeout)
+                status, reply = await self._post(url, headers, body, timeout)
         except TimeoutError:
             return outcomes.timed_out(timeout)
         except HttpError as error:
@@ -102,31 +102,55 @@ class Callbacks:
 
     async def _deliver(self, delivery: Delivery) -> None:
         key = await self._database.peek(partial(keys.get, owner=delivery.owner, id=delivery.key))
-        problem = await self._send(delivery, key) if key else "its key has been removed"
+        allowed = key or not delivery.key  # A hook may have been set where there are no keys.
+        problem: str | None = "its key has been removed"
+        if delivery.hook and allowed:
+            problem = await self._notify(delivery)
+        elif key:
+            problem = await self._report(delivery, key)
         if not problem:
-            await self._database.write(partial(outbox.mark_delivered, delivery=delivery))
             return
-        again = key and delivery.tries < len(RETRY_SECONDS)
+        again = allowed and delivery.tries < len(RETRY_SECONDS)
         due_at = time.time() + RETRY_SECONDS[delivery.tries] if again else None
         plan = "will be tried again" if again else "is given up"
         await self._database.write(partial(outbox.reschedule, delivery=delivery, due_at=due_at))
         log.warning("the callback of job %s %s: %s", delivery.run, plan, problem)
 
-    async def _send(self, delivery: Delivery, key: Key) -> str | None:
+    async def _report(self, delivery: Delivery, key: Key) -> str | None:
         body = delivery.body.encode()
-        headers = {"X-Lampson-Signature": signing.sign_body(body, key.secret)}
+        headers = {"X-Lampson-Signature": signing.sign_body(body, key.secret), **_named(key)}
+        if not (problem := await self._send(delivery.url, headers, body)):
+            await self._database.write(partial(outbox.mark_delivered, delivery=delivery))
+        return problem
+
+    async def _notify(self, delivery: Delivery) -> str | None:
+        from llamphouse_server.engine.a2a import push
+
+        def read(tx: Tx) -> tuple[Run, dict[str, str], bytes] | None:
+            run = runs.get(tx, delivery.owner, delivery.run)
+            return run and (run, *push.notification(tx, run, delivery.body))
+
+        if not (found := await self._database.read(read)):
+            return None
+        run, headers, body = found
+        if not (problem := await self._send(delivery.url, headers, body)):
+            await self._database.write(partial(outbox.mark_told, delivery=delivery, run=run))
+        return problem
+
+    async def _send(self, url: str, headers: dict[str, str], body: bytes) -> str | None:
+        """Gives the problem, if there is one."""
         try:
             async with asyncio.timeout(DELIVERY_SECONDS):
-                status, _ = await self._post(delivery.url, key, headers, body, DELIVERY_SECONDS)
+                status, _ = await self._post(url, headers, body, DELIVERY_SECONDS)
         except (HttpError, TimeoutError) as error:
             return str(error) or "it timed out"
         return None if 200 <= status < 300 else f"it answered HTTP {status}"
 
     async def _post(
-        self, url: str, key: Key, signature: dict[str, str], body: bytes, timeout: float
+        self, url: str, headers: dict[str, str], body: bytes, timeout: float
     ) -> tuple[int, bytes]:
         """Follows only the redirect to a trailing slash, with which Starlette answers a mount."""
-        headers = signature | {"Content-Type": "application/json", "X-Lampson-Key": key.id}
+        headers = headers | {"Content-Type": "application/json"}
         path, mark, query = url.partition("?")
         slashed = f"{path}/{mark}{query}"
         for target in (url, slashed):
@@ -137,6 +161,10 @@ class Callbacks:
             if status not in (307, 308) or not _names(response.headers.get("location"), slashed):
                 break
         return status, reply
+
+
+def _named(key: Key) -> dict[str, str]:
+    return {"X-Lampson-Key": key.id}
 
 
 def _names(location: str | None, url: str) -> bool:

@@ -139,7 +139,8 @@ CREATE TABLE api_keys (
     removed_at DOUBLE PRECISION
 );
 
--- `due_at` is null once a delivery has arrived or been given up.
+-- `due_at` is null once a delivery has arrived or been given up. A row with a `hook` has `seq` 0,
+-- and stands for many deliveries: one each time its run comes to rest after the event `told`.
 CREATE TABLE outbox (
     owner TEXT NOT NULL,
     run TEXT NOT NULL,
@@ -150,6 +151,8 @@ CREATE TABLE outbox (
     due_at DOUBLE PRECISION,
     delivered_at DOUBLE PRECISION,
     body TEXT NOT NULL,
-    PRIMARY KEY (owner, run, seq)
+    hook TEXT NOT NULL,
+    told BIGINT NOT NULL,
+    PRIMARY KEY (owner, run, hook, seq)
 );
 CREATE INDEX outbox_due ON outbox (due_at) WHERE due_at IS NOT NULL;
