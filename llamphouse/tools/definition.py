@@ -31,22 +31,23 @@ class Tool:
     """A callable with its declaration. Options that a layer inside it was given still hold."""
 
     def __init__(self, function: Callable[..., Any], options: ToolOptions) -> None:
-        self.signature = Signature(function)
+        self.function = function
+        self.signature, name, self.doc = self._read()
+        self._defaults = {key: each.default for key, each in self.signature.parameters.items()}
         self._options: dict[str, Any] = {}
         self._local_names: LocalNames = {}
         if inner := _marked(function):
             self._options |= inner._options
             self._local_names |= inner._local_names
         self._options |= {key: value for key, value in options.items() if value is not None}
-        self.name: str = self._options.get("name", _name_of(self.signature))
+        self.name: str = self._options.get("name", name)
         _check(self.name, self._options)
         self.timeout: float = self._options.get("timeout", DEFAULT_TIMEOUT)
-        self.doc = _doc_of(self.signature)
         description, notes = docstrings.parse(self.doc)
         self._shape = self._compile(notes)
         self.declaration: Json = {
             "name": self.name,
-            "description": self._options.get("description", description),
+            "description": self._described(self._options.get("description", description)),
             "parameters": self._shape.schema,
         }
         if "timeout" in self._options:
@@ -67,6 +68,14 @@ class Tool:
         in_class = around and not around.endswith("<locals>")
         return first if in_class and first in ("self", "cls") else None
 
+    def _read(self) -> tuple[Signature, str, str | None]:
+        """What is called, and the name and the docstring that it comes with."""
+        signature = Signature(self.function)
+        return signature, _name_of(signature), _doc_of(signature)
+
+    def _described(self, description: str) -> str:
+        return description
+
     def _compile(self, notes: dict[str, str]) -> Shape:
         compiler, scope = Compiler(), Scope(self.signature.source, self._local_names)
         compile = partial(compiler.compile, scope=scope)
@@ -83,7 +92,7 @@ class Tool:
 
     def _parameter_for_all(self) -> str | None:
         """The predicate's `args`. Were any name taken for it, a typo would skip approvals."""
-        known = {"ctx", *self.signature.parameters, *self.signature.bound}
+        known = {"ctx", *self._defaults, *self.signature.bound}
         wanted = self.predicate.parameters if self.predicate else {}
         others = [
             name for name in wanted if name not in known and wanted[name].default is NO_DEFAULT
@@ -109,8 +118,8 @@ class Tool:
         if not self.predicate:
             return "approval" in self.declaration
         complete = {
-            name: arguments.get(name, parameter.default)
-            for name, parameter in self.signature.parameters.items()
+            name: arguments.get(name, default)
+            for name, default in self._defaults.items()
             if name != "ctx"
         }
         offered = self.signature.bound | complete | {"ctx": ctx}
@@ -148,7 +157,16 @@ def _own(layer: object, attribute: str) -> Any:
 
 
 def _marked(function: object) -> Tool | None:
-    return next(filter(None, (_own(layer, _MARK) for layer in layers(function))), None)
+    inside = [function] if isinstance(function, type) else layers(function)
+    return next(filter(None, (_own(layer, _MARK) for layer in inside)), None)
+
+
+def _made(function: Callable[..., Any], options: ToolOptions) -> Tool:
+    if not isinstance(function, type):
+        return Tool(function, options)
+    from llamphouse.tools.classes import ClassTool
+
+    return ClassTool(function, options)
 
 
 def _callable_class(signature: Signature) -> type | None:
@@ -173,9 +191,9 @@ def _doc_of(signature: Signature) -> str | None:
 def as_tool(function: Callable[..., Any]) -> Tool:
     """The tool of a callable, whether or not it was decorated."""
     made = _marked(function)
-    if not made or made.signature.function is not function:
-        made = Tool(function, {})
-    if made.unbound:
+    if not made or made.function is not function:
+        made = _made(function, {})
+    if made.unbound and not isinstance(function, type):
         raise TypeError(
             f"tool {made.name!r} is a method with no {made.unbound}; take it from an instance"
         )
@@ -187,7 +205,7 @@ def tool(function: Function, /, **options: Unpack[ToolOptions]) -> Function: ...
 @overload
 def tool(**options: Unpack[ToolOptions]) -> Callable[[Function], Function]: ...
 def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
-    """Let a model call a function. It stays callable, and is registered nowhere.
+    """Let a model call a function, or a class with `handle`. It is registered nowhere.
 
     Args:
         name: What the model calls it; by default the function's name.
@@ -205,7 +223,13 @@ def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
         return type(function)(tool(function.__func__, **options))
     if not callable(function):
         raise TypeError(f"tool() takes a function, not {function!r}; a name goes in name=")
-    made = Tool(function, options)
+    made = _made(function, options)
+    if isinstance(function, type):
+        if _own(function, _MARK):  # It is another tool already, and stays that.
+            namespace = {"__doc__": function.__doc__, "__module__": function.__module__}
+            function = made.function = type(function.__name__, (function,), namespace)
+        setattr(function, _MARK, made)
+        return function
     if (
         isinstance(function, MethodType)
         or _own(function, _MARK)

@@ -26,7 +26,7 @@ def _is_named_tuple(cls: type) -> bool:
 
 def record(hint: Any, compiler: Compiler, outer: Scope) -> Form:
     cls = get_origin(hint) or hint
-    written = _written(hint, outer)
+    written = annotations_in(hint, outer)
     doc = vars(cls).get("__doc__") or ""
     # Dataclasses and named tuples that have no docstring are given their signature as one.
     description, notes = docstrings.parse("" if doc.startswith(f"{cls.__name__}(") else doc)
@@ -78,13 +78,13 @@ def _declared(cls: Any) -> Iterator[tuple[str, Any, bool | None]]:
             )
 
 
-def _written(hint: Any, outer: Scope) -> dict[str, tuple[Any, Scope]]:
+def annotations_in(hint: Any, outer: Scope) -> dict[str, tuple[Any, Scope]]:
     """Each annotation, inherited ones too, with the scope of the class that wrote it."""
     cls, scope = get_origin(hint) or hint, outer.enter(hint)
     written: dict[str, tuple[Any, Scope]] = {}
     for base in reversed(vars(cls).get("__orig_bases__", cls.__bases__)):
         if isinstance(get_origin(base) or base, type):
-            written |= _written(base, scope)
+            written |= annotations_in(base, scope)
     for name, annotation in annotations_of(cls).items():
         # A TypedDict repeats the annotations of its bases as its own.
         if not (_is_typed_dict(cls) and name in written and written[name][0] == annotation):
