@@ -7,14 +7,15 @@ from functools import cached_property
 from itertools import groupby
 
 from llamphouse_server.domain.messages import Call, Message
-from llamphouse_server.models.dialect import declared, result_text
+from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.models.dialect import result_text
 from llamphouse_server.models.interface import Listener, Prompt, Reply
 
 RULES = """You can call these tools:
 {tools}
 
-To call one, reply with a JSON object on a line of its own, and then stop:
-{{"name": "<the tool's name>", "arguments": {{"<parameter>": <value>}}}}
+To call one, reply with a JSON object on a line of its own, and then stop. For example:
+{example}
 Its result comes in the next message. {choice}"""
 CHOICES = {
     "auto": "When you need no tool, answer in words.",
@@ -31,7 +32,8 @@ _UNDECIDED = re.compile(
     rf"{_GAP}(?:\b(?:TO{{0,2}}|TOOL:?){_GAP})?(?:<\w{{0,9}}>?{_GAP})?"
     rf"(?:`{{1,3}}\w{{0,20}}{_GAP})?(?:\[{_GAP})?(?:\{{{_GAP})?\Z"
 )
-_NAMED = re.compile(r"""\{\s*["'](?:name|request)["']\s*:\s*["']([\w-]+)["']""")
+_NAMED = re.compile(r"""\{\s*["'](?:name|request)["']\s*:\s*["']([^"']*)["'](,\s*["']arguments)?""")
+_BARE = {"name", "parameters", "id", "type"}  # With other keys it is data that has a name.
 
 
 async def ask(
@@ -51,10 +53,19 @@ async def ask(
 
 def _rules(prompt: Prompt) -> str:
     choice = (prompt.settings or {}).get("tool_choice") or "auto"
+    first = prompt.tools[0]  # Small models copy a placeholder for the name as it stands.
+    arguments = dict.fromkeys(first.parameters.get("required") or (), "...")
     return RULES.format(
-        tools="\n".join(json.dumps(declared(tool), ensure_ascii=False) for tool in prompt.tools),
+        example=json.dumps({"name": first.name, "arguments": arguments}, ensure_ascii=False),
+        tools="\n".join(map(_described, prompt.tools)),
         choice=CHOICES[choice] if isinstance(choice, str) else f"Call {choice['name']} now.",
     )
+
+
+def _described(tool: ToolSpec) -> str:
+    """Not as an object with a `name`, which small models copy in place of a call."""
+    schema = json.dumps(tool.parameters, ensure_ascii=False)
+    return f"- {tool.name}: {tool.description}\n  Schema of its arguments: {schema}"
 
 
 def _in_words(messages: Sequence[Message]) -> Iterator[Message]:
@@ -106,7 +117,8 @@ class _Sieve:
         held = "".join(self._held)
         found = [(start, call) for start, call in self._calls_in(held) if call not in self._quoted]
         self._show(held[: found[0][0]] if found else held)
-        return "".join(self._shown), [call for _, call in found]
+        # A model that does not stop after its call tends to write it again.
+        return "".join(self._shown), list(dict.fromkeys(call for _, call in found))
 
     def _show(self, text: str) -> None:
         if text:
@@ -135,8 +147,8 @@ class _Sieve:
             except (ValueError, RecursionError):
                 # The engine tells the model what is wrong with it.
                 named = _NAMED.match(text, brace)
-                call = Call("", named[1], text[brace:]) if named else None
-                call = call if call and call.name in self._names and not nested else None
+                meant = named and (named[2] or named[1] in self._names) and not nested
+                call = Call("", named[1], text[brace:]) if named and meant else None
             if call:
                 yield opening.start(), call
 
@@ -144,8 +156,9 @@ class _Sieve:
         name, arguments = value.get("name"), value.get("arguments", value.get("parameters", {}))
         if isinstance(request := value.get("request"), str) and request in self._names:
             name, arguments = request, {key: value[key] for key in value if key != "request"}
-        elif not (isinstance(name, str) and (name in self._names or "arguments" in value)):
-            return None
-        elif value.keys() - {"name", "arguments", "parameters", "id", "type"}:
+        elif not (
+            isinstance(name, str)
+            and ("arguments" in value or (name in self._names and value.keys() <= _BARE))
+        ):
             return None
         return Call("", name, arguments if isinstance(arguments, str) else json.dumps(arguments))

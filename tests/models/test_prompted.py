@@ -12,6 +12,7 @@ from llamphouse_server.domain.messages import Call, Message
 from tests.models.harness import TOOLS, Caller, catalog, turn, user
 
 CALL = '{"name": "stock", "arguments": {"product": "bread"}}'
+RYE = CALL.replace("bread", "rye")
 BREAD = [("stock", {"product": "bread"})]
 
 
@@ -29,7 +30,8 @@ def made(reply):
     [
         (CALL, "", BREAD),
         (f"Let me see.\n```json\n{CALL}\n```\nThere are 99.", "Let me see.", BREAD),
-        (f"<tool_call>\n[{CALL}, {CALL}]</tool_call>", "", BREAD * 2),
+        (f"<tool_call>\n[{CALL}, {RYE}]</tool_call>", "", [*BREAD, ("stock", {"product": "rye"})]),
+        (f"{CALL}\nThat is: {CALL}", "", BREAD),
         ('So: TOOL: {\n  "product": "bread", "request": "stock"}', "So:", BREAD),
         ('{"name": "absent", "arguments": {}}', "", [("absent", {})]),
         ('{"name": "stock", "price": 3}', None, []),
@@ -77,7 +79,7 @@ def test_a_call_that_a_user_or_a_tool_wrote_is_not_made_even_if_quoted(caller):
 
 
 def test_settings_limit_the_calls(caller):
-    one = caller.ask(CALL * 2, tools=TOOLS, settings={"parallel_tool_calls": False})
+    one = caller.ask(CALL + RYE, tools=TOOLS, settings={"parallel_tool_calls": False})
     none = caller.ask(CALL, tools=TOOLS, settings={"tool_choice": "none"})
     assert (made(one), made(none), none.text) == (BREAD, [], "")
 
