@@ -10,7 +10,7 @@ from llamphouse.types import AskOptions
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 
-_AS_GIVEN = ("thread", "session", "idempotency_key", "on_busy")
+_AS_GIVEN = ("thread", "session", "idempotency_key", "on_busy", "config")
 _IMAGE_MARKS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from llamphouse import system
+from llamphouse.agents import declared
 from llamphouse.exchange import Deliver, Exchange
-from llamphouse.tools.results import to_json
 from llamphouse.tools.shapes import Shape
 from llamphouse.tools.toolbox import Toolbox
 from llamphouse.transports.interface import Transport
@@ -44,7 +44,7 @@ class Link:
         self._on_warning = on_warning
         self._unreported: list[str] = []
         self._shapes: dict[str, Shape] = {}
-        self._app: Json = {"agents": to_json(list(agents))}
+        self._app: Json = {"agents": [declared(agent, self.toolbox) for agent in agents]}
         if tools_url:
             self._app["tools_url"] = tools_url
         self.transport = connect(self.note_warning)

@@ -34,15 +34,30 @@ class Usage(TypedDict):
     cached: int
 
 
-class Approval(TypedDict):
+class _Wait(TypedDict):
     id: str
-    tool: str
-    args: dict[str, Any]
     agent: str
     thread: str | None
     run: str
     person: str | None
     expires_at: float
+    child: NotRequired[str]  # The agent that asks, if it is not the one that was asked.
+
+
+class Approval(_Wait):
+    tool: str
+    args: dict[str, Any]
+    needs_operator: NotRequired[bool]
+
+
+class Question(_Wait):
+    text: str
+
+
+class ToolCall(TypedDict):
+    id: str
+    name: str
+    args: dict[str, Any]
 
 
 class Failure(TypedDict):
@@ -59,10 +74,14 @@ class Result(TypedDict):
     text: str
     steps: int
     usage: Usage
-    # done, length, refusal, max_steps, budget, approval, cancelled, or "error: <why>".
+    # done, length, refusal, max_steps, budget, approval, question, requires_action, cancelled,
+    # or "error: <why>".
     stopped: str
     output: NotRequired[Any]
     approvals: NotRequired[list[Approval]]
+    questions: NotRequired[list[Question]]
+    calls: NotRequired[list[ToolCall]]  # Those that it ended with, or waits for the results of.
+    answered_by: NotRequired[str]  # After a handover.
     error: NotRequired[Failure]
 
 
@@ -76,12 +95,6 @@ class Job(TypedDict):
 class AgentInfo(TypedDict):
     id: str
     description: str
-
-
-class ToolCall(TypedDict):
-    id: str
-    name: str
-    args: dict[str, Any]
 
 
 class ToolResult(TypedDict):
@@ -102,6 +115,7 @@ class Message(TypedDict):
     call_id: NotRequired[str]
     tool: NotRequired[str]
     failed: NotRequired[bool]
+    agent: NotRequired[str]
     withheld: NotRequired[bool]
 
 
@@ -117,7 +131,8 @@ class Thread(TypedDict):
 class Receipt(TypedDict):
     run: str
     agent: str
-    model: str
+    model: str | None
+    config: dict[str, Any]
     prompt: str
     tools: list[dict[str, Any]]
     settings: dict[str, Any]
@@ -135,6 +150,10 @@ class _Event(TypedDict):
     thread: str | None
     run: str
     seq: int
+    # On a child run's events: its agent, its id, and whether its text is the answer.
+    child: NotRequired[str]
+    child_run: NotRequired[str]
+    handover: NotRequired[bool]
 
 
 class SessionEvent(_Event):
@@ -162,12 +181,43 @@ class ApprovalEvent(_Event):
     data: Approval
 
 
+class Custom(TypedDict):
+    name: str
+    data: Any
+
+
+class CustomEvent(_Event):
+    kind: Literal["custom"]
+    data: Custom
+
+
+class Artifact(TypedDict):
+    id: str | None
+    name: str | None
+    parts: list[dict[str, Any]]
+    last: bool
+
+
+class ArtifactEvent(_Event):
+    kind: Literal["artifact"]
+    data: Artifact
+
+
 class DoneEvent(_Event):
     kind: Literal["done"]
     data: Result
 
 
-Event = SessionEvent | TextEvent | ToolCallEvent | ToolResultEvent | ApprovalEvent | DoneEvent
+Event = (
+    SessionEvent
+    | TextEvent
+    | ToolCallEvent
+    | ToolResultEvent
+    | ApprovalEvent
+    | CustomEvent
+    | ArtifactEvent
+    | DoneEvent
+)
 
 # True approves, and a dict approves with those arguments. A string denies with that reason, and
 # anything else denies.
@@ -188,5 +238,6 @@ class AskOptions(FollowOptions, total=False):
     from_: Person | None
     meta: Mapping[str, Any] | None
     images: Sequence[Image | Path | bytes] | None
+    config: Mapping[str, Any] | None
     idempotency_key: str | None
     on_busy: Literal["queue", "steer", "interrupt", "reject"] | None

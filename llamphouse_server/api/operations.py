@@ -15,6 +15,7 @@ from llamphouse_server.domain.requests import Address, Ask, Decision, read_ctx
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.engine import reports
 from llamphouse_server.engine.engine import Engine
+from llamphouse_server.engine.joining import MAY_ANSWER
 from llamphouse_server.engine.relay import outcome_of
 from llamphouse_server.engine.roster import Roster
 
@@ -82,6 +83,7 @@ async def ask(request: Request) -> Following:
         fields.get("callback", str),
         config=fields.get("config", dict),
         checks_output="output" in fields.values,
+        extra=MAY_ANSWER,
     )
     serves = frozenset([*request.roster.tools, *[OUTPUT_CHECK] * (message.output is not None)])
     quiet = bool(fields.get("quiet", bool))

@@ -59,6 +59,11 @@ def _agent(lampson: Lampson, wanted: str | None) -> str:
     return agent
 
 
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= RESULT_WIDTH else f"{text[:RESULT_WIDTH]}..."
+
+
 class Chat:
     def __init__(self, lampson: Lampson, agent: str, thread: str) -> None:
         self._lampson, self._agent, self._thread = lampson, agent, thread
@@ -123,7 +128,14 @@ class Chat:
                 raise
 
     def _show(self, event: Event) -> None:
-        if event["kind"] == "delta" and self._streams:
+        """Only the answer is on stdout: what a delegate says is a note, like its calls."""
+        who = f"[{event['child']}] " if "child" in event else ""
+        aside = who and not event.get("handover")
+        if aside and event["kind"] in ("delta", "reset"):
+            return
+        if aside and event["kind"] == "assistant":
+            self._note(f"  {who}{_short(event['data'])}")
+        elif event["kind"] == "delta" and self._streams:
             self._mid_message = True
             print(event["data"], end="", flush=True)
         elif event["kind"] == "assistant":
@@ -132,20 +144,19 @@ class Chat:
         elif event["kind"] == "reset" and self._mid_message:
             self._note("(that reply broke off; starting it again)")
         elif event["kind"] == "tool_call":
-            self._note(f"  call {event['data']['name']} {exactly(event['data']['args'])}")
+            self._note(f"  {who}call {event['data']['name']} {exactly(event['data']['args'])}")
         elif event["kind"] == "tool_result":
             result = event["data"]
-            text = " ".join(result["output"].split())
-            text = text if len(text) <= RESULT_WIDTH else f"{text[:RESULT_WIDTH]}..."
             verb = "failed" if result["failed"] else "result"
-            self._note(f"  {verb} {result['call']['name']}: {text}")
+            self._note(f"  {who}{verb} {result['call']['name']}: {_short(result['output'])}")
         elif event["kind"] == "done":
             stopped = event["data"]["stopped"]
-            if stopped != "done" and "error" not in event["data"]:
+            if stopped not in ("done", "question") and "error" not in event["data"]:
                 self._note(f"(stopped: {stopped})")
 
     def _decide(self, approval: Approval) -> Verdict:
-        self._note(f"Approve {approval['tool']} {exactly(approval['args'])}?")
+        whose = f" for {approval['child']}" if "child" in approval else ""
+        self._note(f"Approve {approval['tool']} {exactly(approval['args'])}{whose}?")
         try:
             answer = self._read("y, n, or a reason to refuse: ").strip()
         except EOFError:

@@ -1,11 +1,12 @@
 """When an agent's turn is over, if that is not simply when the model answers in words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Message
 
 KEYS = ("done_sequences", "done_if_tool", "handle_llm_no_tool")
 WORDS = {"TOOL": "T", "AGENT": "A", "LLM": "L", "USER": "U"}
@@ -13,7 +14,10 @@ _TOKEN = re.compile(r"([TALUN])|T\[\s*([\w-]+)\s*\]|C\[([^\]]+)\]")
 
 
 class Move(NamedTuple):
-    """U: the user. T: the model calls. A: tools answer. L: the model speaks. N: it does not."""
+    """U: the user. T: the model calls. A: tools answer. L: the model speaks. N: it does not.
+
+    Results that hold a failure are an F, which no token matches: an error is never the answer.
+    """
 
     letter: str
     text: str = ""
@@ -53,6 +57,30 @@ def tokens(sequence: str) -> list[re.Match[str]]:
         found.append(token)
     if not found:
         raise ValueError("has an empty sequence; write one such as 'T,A'")
+    return found
+
+
+def moves(turn: Iterable[Message], agent: str) -> list[Move]:
+    """Those of the user and of this agent. What another did before a handover does not count."""
+    found: list[Move] = []
+    role, own = "", True
+    for message in turn:
+        if message.role == "assistant":
+            own = message.agent == agent
+        if message.role == "user" and not message.internal:
+            found.append(Move("U", message.text))
+        elif not own:
+            continue
+        elif message.role == "assistant":
+            names = tuple(call.name for call in message.calls)
+            found.append(Move("T" if names else "L", message.text, names))
+        elif message.role == "user":  # No text, or "Say DONE at the end" would match C[done].
+            found.append(Move("A"))
+        else:  # The results of one reply are one move.
+            before = found.pop() if role == "tool" else Move("A")
+            text = f"{before.text}\n{message.text}" if before.text else message.text
+            found.append(Move("F") if message.failed or before.letter == "F" else Move("A", text))
+        role = message.role
     return found
 
 

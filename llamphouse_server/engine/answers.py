@@ -3,12 +3,12 @@
 import time
 from collections.abc import Mapping
 
-from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Decision
 from llamphouse_server.domain.runs import Run, Wait
+from llamphouse_server.engine import joining
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.store import waits
 from llamphouse_server.store.interface import Tx
@@ -49,17 +49,14 @@ def submit_results(life: Lifecycle, caller: Caller, id: str, results: Mapping[st
     if results.keys() != set(wanted):
         raise Invalid(f"expected results for the calls {wanted}, but got {list(results)[:20]}")
     for wait in pending:
-        _settle(life, wait, {"output": results[wait.question["id"]]})
+        answer = {"output": results[wait.question["id"]]}
+        life.answer(wait._replace(status="answered", answer=answer))
     return life.take_up(life.run(caller.owner, id), None)
 
 
 def reply(life: Lifecycle, caller: Caller, id: str, message: Message) -> Run:
     """The user's answer to an agent's question."""
-    wait = _waiting_for(life, caller, id, "input", "an answer")[0]
-    asking = life.run(caller.owner, wait.run)
-    message.run, message.person = asking.turn_of, asking.person
-    life.append(life.thread(asking.owner, asking.thread), [message])
-    _settle(life, wait, {"text": message.text, "position": message.position})
+    joining.give_words(life, _waiting_for(life, caller, id, "input", "an answer")[0], message)
     return life.take_up(life.run(caller.owner, id), None)
 
 
@@ -76,10 +73,6 @@ def _waiting_for(life: Lifecycle, caller: Caller, id: str, kind: str, what: str)
     if not found:
         raise Conflict(f"the run '{id}' is not waiting for {what}", code="not_waiting")
     return found
-
-
-def _settle(life: Lifecycle, wait: Wait, answer: Json) -> None:
-    life.answer(wait._replace(status="answered", answer=answer))
 
 
 def _approval(tx: Tx, caller: Caller, id: str) -> Wait:

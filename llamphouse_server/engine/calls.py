@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 from llamphouse.wire import strict_json
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import Conflict, Invalid, NotFound
 from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.runs import Step
 from llamphouse_server.domain.tools import ToolSpec, as_legal_name, legal_name
-from llamphouse_server.engine import history, outcomes, reports
+from llamphouse_server.engine import history, outcomes, team
 from llamphouse_server.engine.attempt import Entry
-from llamphouse_server.engine.children import Children, Errand, failure_of
+from llamphouse_server.engine.children import Children
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.store.interface import dump
@@ -36,6 +35,9 @@ class Calls:
         self._inherited = set(self.open)
         self._unknown = [step for step in earlier if step.status == "unknown"]
         self.exchanged: list[tuple[str, Json, str]] = []  # Name, arguments and result.
+        handed = [_call(step) for step in earlier if step.data.get("by") == "caller"]
+        if handed and "hand_back" in self._run.request:  # A wait since has cleared the list.
+            self._run.result["calls"] = handed
 
     async def plan(
         self, asked: Sequence[Call], log: Iterable[Message], entry: Entry, by: str | None = None
@@ -178,13 +180,11 @@ class Calls:
         spec = self._tools[step.data["name"]]
         outcome: Outcome | None
         if spec.source == "delegate":
-            outcome = await self._delegate(spec, step)
-        elif spec.source == "handover":  # It happens once all the reply's calls have results.
-            agent = (spec.options or {})["agent"]
-            outcome = outcomes.not_run(f"'{agent}' has already had this turn; answer it yourself")
-            if agent not in self._run.chain:
-                step = step._replace(data=step.data | {"handover": agent})
-                outcome = Outcome("done", f"The agent '{agent}' answers from here on.")
+            outcome = await team.delegate(self._children, (spec.options or {})["agent"], step)
+        elif spec.source == "handover":
+            step, outcome = team.promise_handover(
+                self._journal, (spec.options or {})["agent"], step
+            )
         elif step.key in self._inherited and not spec.idempotent:
             outcome = outcomes.unknown("the process stopped while the call was under way")
         else:
@@ -198,31 +198,13 @@ class Calls:
             self._close(step, outcome, entry)
             await self.commit(entry)
 
-    async def _delegate(self, spec: ToolSpec, step: Step) -> Outcome | None:
-        """None while the child waits for someone."""
-        message = step.data["args"].get("message")
-        if not (isinstance(message, str) and message.strip()):
-            return outcomes.not_run("give the task as the string 'message'")
-        try:
-            errand = Errand(step.data["child"], (spec.options or {})["agent"], message)
-            result = await self._children.result(errand)
-        except (Conflict, Invalid, NotFound) as refusal:
-            return outcomes.not_run(str(refusal))
-        if reports.is_waiting(result):
-            return None
-        self._children.count(result)
-        if failure := failure_of(result):
-            return Outcome("failed", str(failure))
-        note = "" if result["stopped"] == "done" else f"\n(It stopped early: {result['stopped']}.)"
-        return Outcome("done", result["text"] + note)
-
     def _close(self, step: Step, outcome: Outcome, entry: Entry) -> None:
         self.open.pop(step.key, None)
         if outcome.status == "unknown":
             self._unknown.append(step)
         message = outcome.message(self._run, step)
         output = history.cut(message.text, self._journal.limits.tool_result_characters)
-        call = {key: step.data[key] for key in ("id", "name", "args")}
+        call = _call(step)
         entry.steps.append(outcome.closing(step))
         self._journal.steps[step.key] = entry.steps[-1]
         entry.messages.append(message)
@@ -230,6 +212,10 @@ class Calls:
             ("tool_result", {"call": call, "output": output, "failed": message.failed})
         )
         self.exchanged.append((call["name"], call["args"], output))
+
+
+def _call(step: Step) -> Json:
+    return {key: step.data[key] for key in ("id", "name", "args")}
 
 
 def _arguments(call: Call) -> tuple[Json, str | None]:

@@ -17,7 +17,7 @@ from llamphouse_server.engine import admission
 from llamphouse_server.engine.admission import Lead
 from llamphouse_server.engine.feed import SHOWN_AT_ONCE
 from llamphouse_server.engine.journal import Journal
-from llamphouse_server.store import events
+from llamphouse_server.store import events, runs
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
@@ -48,10 +48,22 @@ class Children:
         self._engine, self._journal = engine, journal
         self._run = journal.attempt.run
         self._relayed: dict[str, int] | None = None if self._run.fence > 1 else {}
+        # What was shown and not stored would be relayed again after a crash. So an event waits for
+        # its commit, unless no crash is survived.
+        declared = engine.roster.agents.get(self._run.agent)
+        code = journal.setup.terms.kind == "python" and declared and declared.code
+        self._shows_at_once = bool(code and not code.agent.durable)
 
     async def start(self, errand: Errand) -> Run:
         """Start the child, or go on with it."""
         parent, roster = self._run, self._engine.roster
+        # One that exists goes on with its own setup, whatever has become of its agent since.
+        if parent.fence > 1:
+            find = partial(runs.get, owner=parent.owner, id=errand.run)
+            if await self._engine.database.read(find):
+                return await self._journal.attempt.fenced(
+                    lambda life: life.take_up(life.run(parent.owner, errand.run), None)
+                )
         caller = Caller(parent.owner, parent.request.get("key"))
         if app := self._journal.setup.terms.app:
             roster = roster.with_app(Fields(app, "the app"))
@@ -86,9 +98,9 @@ class Children:
                     if seq > relayed.get(child.id, 0) and kind not in ("session", "done"):
                         relayed[child.id] = seq
                         shown = _as_childs(errand, child, (seq, kind, data))
-                        at_once = shown["kind"] in SHOWN_AT_ONCE
-                        attempt.show("child", shown, at_once=at_once)
-                        must_store |= not at_once
+                        can_wait = shown["kind"] in SHOWN_AT_ONCE
+                        attempt.show("child", shown, at_once=can_wait and self._shows_at_once)
+                        must_store |= not can_wait
                 if must_store:
                     await attempt.flush()
                 yield batch
@@ -108,7 +120,8 @@ class Children:
     async def _cursors(self) -> dict[str, int]:
         if self._relayed is None:
             stored = await self._engine.database.read(partial(events.every, run=self._run))
-            self._relayed = self._relayed or dict(d["via"] for _, k, d in stored if k == "child")
+            if self._relayed is None:  # Else another child's follower was quicker.
+                self._relayed = dict(data["via"] for _, kind, data in stored if kind == "child")
         return self._relayed
 
 

@@ -1,18 +1,16 @@
-"""How runs start, wait and end, inside one transaction. Every change of status is made here."""
+"""How runs start, wait and end, inside one transaction."""
 
 import time
 from collections.abc import Sequence
 
-from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Expired, Fault, NotFound
-from llamphouse_server.domain.events import unfinished_text
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import AT_REST, FINAL, Run, RunKey, Status, Step, Wait
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import outcomes, reports
+from llamphouse_server.engine import joining, loose_ends, reports
 from llamphouse_server.engine.worker import Worker
-from llamphouse_server.store import events, messages, outbox, runs, steps, threads, waits
+from llamphouse_server.store import messages, outbox, runs, threads, waits
 from llamphouse_server.store.interface import Tx
 
 
@@ -74,6 +72,9 @@ class Lifecycle:
             run = self.run(*run.key)
         if run.status in AT_REST:
             return run
+        if asking := joining.answer_question(self, run):
+            self.take_up(asking, run.deadline and run.deadline - time.time())
+            return run
         if timeout:
             run.deadline = time.time() + timeout
             runs.set_deadline(self.tx, run)
@@ -83,7 +84,7 @@ class Lifecycle:
                 self._claim(run)
             elif not held:
                 run.worker, run.lease_until = self.worker.id, self.worker.lease()
-                self._save(run)
+                self.save(run)
             self.advance(self.thread(run.owner, run.thread))
         return self.moved.get(run.key, run)
 
@@ -124,6 +125,9 @@ class Lifecycle:
                 return False
         stopped, asked = reports.parked(self.pending(run))
         run.result |= asked
+        if keep != run.request.get("suspended", False):
+            run.request["suspended"] = keep
+            runs.save_request(self.tx, run)
         run.deadline = None
         runs.set_deadline(self.tx, run)
         self._rest(run, "waiting", stopped, seq, self.worker.id if keep else None)
@@ -157,7 +161,7 @@ class Lifecycle:
         said = messages.take_held(self.tx, thread, run.id)
         for message in said:
             message.withheld = withdraw
-        self.append(thread, [*said, *self._loose_ends(run)])
+        self.append(thread, [*said, *loose_ends.close(self.tx, run)])
         freed = self._stop_children(run, every=True)
         run.result = reports.unparked(run.result)
         if fault:
@@ -185,23 +189,7 @@ class Lifecycle:
         self.advance(self.thread(run.owner, run.thread))
 
     def absorb(self, run: Run, seq: int) -> None:
-        """Let the messages that steer `run` join it. Those behind another kind keep their place."""
-        thread = self.thread(run.owner, run.thread)
-        if run.turn in (0, thread.turns):
-            return
-        for hold in runs.line(self.tx, thread)[1:]:
-            other = self.run(*hold.key)
-            # Else its sender would be served with another person's ctx, tools or output type.
-            alike = other.setup == run.setup and _terms(other) == _terms(run)
-            if not (other.request.get("steer") and alike):
-                return
-            said = messages.take_held(self.tx, thread, other.id)
-            for message in said:
-                message.run = run.id
-            self.append(thread, said)
-            other.status, other.worker, other.ended_at = "merged", None, time.time()
-            other.result |= {"merged_into": run.id, "after": seq}
-            self._save(other)
+        joining.steer(self, run, seq)
 
     def delete(self, thread: Thread) -> None:
         for hold in runs.line(self.tx, thread):
@@ -215,7 +203,7 @@ class Lifecycle:
         run = self.run(owner, id)
         if run.status == "waiting":
             run.status, run.result = "queued", reports.unparked(run.result)
-            self._save(run)
+            self.save(run)
         if run.led and run.parent:
             self._wake(owner, run.parent)
 
@@ -243,24 +231,7 @@ class Lifecycle:
         thread = self.thread(run.owner, run.thread)
         self.append(thread, messages.take_held(self.tx, thread, run.id))
         self.begin(run)
-        self._save(run)
-
-    def _loose_ends(self, run: Run) -> list[Message]:
-        """Close what a stopped run left open: its calls, its waits and its unfinished text."""
-        closing = []
-        for step in steps.of(self.tx, run):
-            if outcome := outcomes.when_stopped(step):
-                steps.save(self.tx, run, outcome.closing(step))
-                closing += [outcome.message(run, step)] * (step.kind == "tool")
-        for wait in waits.of(self.tx, run).values():
-            if wait.status == "pending":
-                waits.save(self.tx, wait._replace(status="withdrawn"))
-        began, text = unfinished_text(events.every(self.tx, run))
-        if text.strip():
-            run.result["text"] = text
-            closing.append(reports.said(run, began, text))
-            closing[-1].extra = {"unfinished": True}
-        return closing
+        self.save(run)
 
     def _rest(
         self, run: Run, status: Status, stopped: str, seq: int, worker: str | None = None
@@ -270,17 +241,13 @@ class Lifecycle:
         run.seq = seq + (2 if "error" in run.result else 1)
         if status in FINAL:
             run.ended_at = time.time()
-        self._save(run)
+        self.save(run)
         followed = self.locked[run.thread].turns > run.turn > 0
         joined = runs.merged_into(self.tx, run) if followed else []
         for job in (run, *joined):
             if "callback" in job.request:
                 outbox.add(self.tx, job, run.seq, reports.callback(job, run))
 
-    def _save(self, run: Run) -> None:
+    def save(self, run: Run) -> None:
         runs.save(self.tx, run)
         self.moved[run.key] = run
-
-
-def _terms(run: Run) -> tuple[str | None, Json | None, bool]:
-    return run.person, run.request.get("output"), "strict" in run.request

@@ -3,22 +3,23 @@
 Its whole state is in the thread and the journal, so after a crash it goes on from where it was.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from llamphouse_server.domain import endings
 from llamphouse_server.domain.endings import Move
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Message
-from llamphouse_server.domain.runs import Step
-from llamphouse_server.engine import output, reports
+from llamphouse_server.engine import output, team
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.calls import Calls
-from llamphouse_server.engine.children import Children, Errand, failure_of
+from llamphouse_server.engine.children import Children
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.model_step import ask_model
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.models.interface import Reply
+from llamphouse_server.store import messages
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
@@ -76,8 +77,10 @@ class ModelLoop:
         return message
 
     async def _take_calls(self, reply: Reply, entry: Entry, log: Sequence[Message]) -> None:
-        known = tuple(call.name for call in reply.calls if call.name in self._journal.setup.tools)
-        done = bool(known) and self._is_done(log, Move("T", reply.text, known))
+        offered = (spec.name for spec in self._journal.setup.offered)
+        names = tuple(call.name for call in reply.calls)
+        known = any(name in names for name in offered)
+        done = known and self._is_done(log, Move("T", reply.text, names))
         place = len(entry.messages)
         calls = await self._calls.plan(reply.calls, log, entry, "nobody" if done else None)
         message = self._attempt.say("" if reply.text.isspace() else reply.text)
@@ -94,6 +97,7 @@ class ModelLoop:
             return True
         if handled:
             self._say(reply, entry)
+            self._calls.exchanged = [("", {"text": reply.text}, handled.text)]
             await self._retort(handled.text, entry)
             return False
         problem = await output.check(self._engine, self._run, output.value_in(reply.text))
@@ -101,6 +105,7 @@ class ModelLoop:
         if not problem:
             return True
         self._mismatches += 1
+        self._calls.exchanged = []
         message.internal = True
         if self._mismatches <= self._journal.limits.output_retries:
             await self._retort(
@@ -134,15 +139,15 @@ class ModelLoop:
         """End the run, or park it, if the latest calls have settled what its answer is."""
         entry, ending, result = Entry(), self._journal.ending(), self._run.result
         if ending and "handover" in ending.data:
-            await self._hand_over(ending)
+            await team.hand_over(self._journal, self._children, ending)
             return True
         if ending:
             await self._answer_with(Outcome("done", ending.data["ends_with"]), entry)
         elif "calls" in result:
             if "hand_back" not in self._run.request:
                 await output.require(self._engine, self._run, result["calls"][0]["args"])
-        elif result["steps"] and self._is_done(log):
-            text = log[-1].text
+        elif result["steps"] and self._was_answered(log[-1]) and self._is_done(log):
+            text = await self._results_in_words(log)
             await output.require(self._engine, self._run, output.value_in(text))
             entry.messages.append(self._attempt.say(text))
         else:
@@ -157,42 +162,31 @@ class ModelLoop:
         if after:
             self._say(after, entry)
         self._run.result["output"] = outcome.value
-        entry.messages.append(self._attempt.say(outcome.text))
+        if outcome.value not in (None, ""):
+            entry.messages.append(self._attempt.say(outcome.text))
 
-    async def _hand_over(self, step: Step) -> None:
-        errand = Errand(
-            step.data["child"], step.data["handover"], output=self._run.request.get("output")
-        )
-        while reports.is_waiting(result := await self._children.result(errand)):
-            if await self._journal.park([step]):
-                return
-        self._children.count(result)
-        if failure := failure_of(result):
-            raise failure
-        self._run.result |= {
-            key: result[key] for key in ("text", "output", "calls") if key in result
-        }
-        self._run.result["answered_by"] = result.get("answered_by", result["agent"])
-        await self._journal.finish(Entry(), result["stopped"])
+    async def _results_in_words(self, log: Sequence[Message]) -> str:
+        """The latest results, whole and in the order of their calls; or a handler's reply."""
+        if log[-1].role != "tool":
+            return log[-1].text
+        asked = next(message for message in reversed(log) if message.calls)
+        read = partial(messages.after, thread=self._attempt.thread, position=asked.position)
+        texts = {result.call_id: result.text for result in await self._engine.database.read(read)}
+        return "\n".join(texts[call.id] for call in asked.calls)
+
+    def _was_answered(self, last: Message) -> bool:
+        """By tools or by a handler. A steering message, or a correction, must reach the model."""
+        return last.role == "tool" or (last.internal and not self._mismatches)
 
     def _is_done(self, log: Sequence[Message], *next_moves: Move) -> bool:
         sequences = self._terms.endings.get("sequences")
-        return bool(sequences and endings.is_done(sequences, [*self._moves(log), *next_moves]))
-
-    def _moves(self, log: Sequence[Message]) -> Iterator[Move]:
-        role = ""
-        for message in (message for message in log if message.run == self._run.turn_of):
-            if message.role == "assistant":
-                names = tuple(call.name for call in message.calls)
-                yield Move("T" if names else "L", message.text, names)
-            elif message.role == "user":
-                yield Move("A" if message.internal else "U", message.text)
-            elif role != "tool":  # The results of one reply are one move.
-                yield Move("A", message.text)
-            role = message.role
+        if not sequences:
+            return False
+        turn = [message for message in log if message.run == self._run.turn_of]
+        return endings.is_done(sequences, [*endings.moves(turn, self._run.agent), *next_moves])
 
     def _is_going_round(self) -> bool:
-        """The same calls with the same results, step after step. Polling that gets news is not."""
+        """The same calls or words, with the same answers, again and again. News is not that."""
         exchange = sorted(self._calls.exchanged, key=str)
         self._repeats = self._repeats + 1 if exchange and exchange == self._last_exchange else 1
         self._last_exchange = exchange

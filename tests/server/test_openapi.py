@@ -8,6 +8,7 @@ from llamphouse.testing import fail, say
 from llamphouse_server.api.native import PREFIX
 from llamphouse_server.api.operations import ASK_KEYS
 from tests.server.calling import REFUND, STOCK, Api, events_in, until
+from tests.teams.serving import serve_app
 
 
 class Checked:
@@ -58,7 +59,9 @@ def test_the_document_is_valid_and_lists_what_the_server_takes(served):
 
 def test_every_reply_error_and_event_matches_its_schema(served, model):
     served.write("agents/shop.agent.json", {"tools": ["absent"]})
-    nowhere = f"http://127.0.0.1:{served.serve().port}/health"
+    served.write("agents/desk.agent.json", {"handover": ["shop"]})
+    served.write("agents/default.agent.json", {"tools": ["*"]})
+    nowhere = f"http://127.0.0.1:{serve_app(served).port}/health"
     api = Api(served.server.port, served.key("app", "--callback", nowhere))
     do = Checked(api)
 
@@ -81,6 +84,10 @@ def test_every_reply_error_and_event_matches_its_schema(served, model):
         do.check(request, {"$ref": "#/components/schemas/Event"})
         do("tool_result", {"output": 3}, call_id=request["data"]["call_id"])
         until("done", events_in(stream))
+    assert do("ask", {"text": "handover_to_shop", "to": "desk"})["data"]["answered_by"]
+    asking = do("ask", {"text": "hi", "to": "lasting", "config": {"greeting": "Hi"}})["data"]
+    assert asking["questions"]
+    do("receipt", run=asking["run"])
     do("agents")
     do("describe", {"tools": [STOCK], "agents": [{"id": "mine"}]})
     do("threads", query="?person=7")
