@@ -34,7 +34,7 @@ def steer(life: "Lifecycle", run: Run, seq: int) -> None:
 
 def answer_question(life: "Lifecycle", new: Run) -> Run | None:
     """If the run just ahead of `new` waits for its sender's words, give them. Gives that run."""
-    if not (new.status == "queued" and new.request.get("extra") == MAY_ANSWER):
+    if not (new.status == "queued" and "may_answer" in new.request.get("extra", ())):
         return None
     line = runs.line(life.tx, life.thread(new.owner, new.thread))
     if len(line) != 2 or line[0].status != "waiting":
