@@ -1,7 +1,146 @@
-"""Placeholder."""
+"""OpenAI's Responses and Conversations APIs, in which each agent is a model."""
 
-from llamphouse_server.api.site import Site
+from collections.abc import AsyncGenerator, Awaitable
+from contextlib import aclosing, suppress
+from functools import partial
+
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.api.openai import asking
+from llamphouse_server.api.responses import conversations, creating, finding, items
+from llamphouse_server.api.responses.response import Response
+from llamphouse_server.api.responses.stream import Stream
+from llamphouse_server.api.site import Site, Visit
+from llamphouse_server.domain.errors import Fault, Invalid
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.engine import branches, pauses
+from llamphouse_server.engine.pauses import Part
+from llamphouse_server.http.asgi import App
+from llamphouse_server.http.messages import EventStream, json_response
+from llamphouse_server.store import messages, threads
+from llamphouse_server.store.interface import Tx
 
 
 def mount(site: Site, prefix: str) -> None:
-    pass
+    routes = {
+        "POST /responses": _create,
+        "GET /responses/{response}": _get,
+        "DELETE /responses/{response}": _delete,
+        "POST /responses/{response}/cancel": _cancel,
+        "GET /responses/{response}/input_items": _input_items,
+    }
+    asking.mount_routes(site, prefix, {**routes, **conversations.ROUTES})
+
+
+async def _create(visit: Visit) -> App:
+    fields = Fields(await visit.json(), "the request")
+    streams, background = fields.get("stream", bool), fields.get("background", bool)
+    part = await creating.begin(visit, fields)
+    if streams:
+        stream = Stream(part, can_void=bool(background))
+        return _as_events(visit, part, stream, attends=not background)
+    response = Response(part)
+    if background:
+        return json_response(response.body)
+    try:
+        async with aclosing(visit.engine.follow(part.run, part.after)) as batches:
+            while not response.ended:
+                response.take((await anext(batches))[1])
+    except Fault as fault:
+        return asking.failure(fault)
+    finally:
+        await _discard(visit, part, response)
+    return asking.failure(response.fault) if response.fault else json_response(response.body)
+
+
+async def _get(visit: Visit) -> App:
+    query = Fields(visit.request.query, "the query")
+    if query.choice("stream", ("true", "false")) != "true":
+        return json_response(await _stored(visit))
+    part, after = await _find(visit), query.get("starting_after", str)
+    if after and not (after.isascii() and after.isdigit() and len(after) < 16):
+        query.refuse("starting_after", "must be the 'sequence_number' of an event")
+    if after and _is_streamed_at_once(part):
+        raise Invalid(
+            "only the stream of a background response can be resumed; leave 'starting_after' out"
+            " to read this one from its beginning"
+        )
+    return _as_events(visit, part, Stream(part, starting_after=int(after or -1)), attends=False)
+
+
+async def _cancel(visit: Visit) -> App:
+    """One that has ended stays as it is."""
+    if (await _stored(visit))["status"] in ("queued", "in_progress"):
+        await visit.engine.cancel(visit.caller, (await _find(visit)).run.id)
+    return json_response(await _stored(visit))
+
+
+async def _delete(visit: Visit) -> App:
+    await visit.engine.transact(lambda life: branches.delete(life, _part(life.tx, visit).run))
+    id = visit.request.params["response"]
+    return json_response({"id": id, "object": "response", "deleted": True})
+
+
+async def _input_items(visit: Visit) -> App:
+    def read(tx: Tx) -> list[items.Listed]:
+        run, block, _ = _part(tx, visit)
+        thread = threads.get(tx, run.owner, run.thread)
+        log = messages.after(tx, thread, 0) if thread and not block else []
+        given = [m for m in log if m.run == run.id and (m.role == "user" or _is_given(m.extra))]
+        return items.listed(tx, run.owner, given)
+
+    return json_response(items.page(await visit.engine.database.read(read), visit.request.query))
+
+
+def _is_given(extra: Json | None) -> bool:
+    return "given" in (extra or ())
+
+
+def _part(tx: Tx, visit: Visit) -> Part:
+    return finding.part(tx, visit.caller, visit.request.params["response"])
+
+
+def _find(visit: Visit) -> Awaitable[Part]:
+    return visit.engine.database.read(partial(_part, visit=visit))
+
+
+def _stored(visit: Visit) -> Awaitable[Json]:
+    return visit.engine.database.read(lambda tx: finding.response(tx, _part(tx, visit)))
+
+
+def _is_streamed_at_once(part: Part) -> bool:
+    """Then its reader may have had text that a crash kept from the store."""
+    return not part.block and "streamed_at_once" in part.run.request.get("extra", ())
+
+
+def _as_events(visit: Visit, part: Part, stream: Stream, *, attends: bool) -> App:
+    return EventStream(_frames(visit, part, stream, attends), visit.engine.limits.heartbeat_seconds)
+
+
+async def _frames(
+    visit: Visit, part: Part, stream: Stream, attends: bool
+) -> AsyncGenerator[bytes, None]:
+    """A reader that `attends` cancels the run by leaving."""
+    engine, at_once = visit.engine, attends and _is_streamed_at_once(part)
+    try:
+        async with aclosing(engine.follow(part.run, part.after)) as batches:
+            yield stream.flush()
+            while not stream.ended:
+                stream.take((await anext(batches))[1])
+                if not stream.ended and (frames := stream.flush()):
+                    if not at_once:
+                        await pauses.until_stored(engine)
+                    yield frames
+    except Fault as fault:
+        stream.break_off(fault)
+    finally:
+        if attends:
+            if not stream.ended:
+                await asking.leave(visit, part.run)
+            await _discard(visit, part, stream)
+    yield stream.flush() + b"data: [DONE]\n\n"
+
+
+async def _discard(visit: Visit, part: Part, response: Response) -> None:
+    if not response.body["store"]:
+        with suppress(Fault):  # The next such response removes what this one leaves.
+            await visit.engine.transact(partial(branches.discard, run=part.run))

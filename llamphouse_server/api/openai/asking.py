@@ -1,0 +1,82 @@
+"""What Chat Completions and Responses share: an agent used as if it were a model."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.api.openai import reading
+from llamphouse_server.api.openai.errors import error_body
+from llamphouse_server.api.site import Endpoint, Site, Visit
+from llamphouse_server.domain.errors import Fault
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.requests import Address, Ask, Overrides
+from llamphouse_server.domain.runs import Run
+from llamphouse_server.engine.roster import NO_OVERRIDES
+from llamphouse_server.http.asgi import App
+from llamphouse_server.http.messages import json_response
+from llamphouse_server.store.interface import dump
+
+Routes = Mapping[str, Callable[[Visit], Awaitable[App]]]
+
+INSTRUCTING = ("system", "developer")
+# The runs that end with these have stopped short of their answer.
+CUT_SHORT = ("length", "max_steps", "budget")
+
+
+def mount_routes(site: Site, prefix: str, routes: Routes) -> None:
+    for route, handle in routes.items():
+        method, path = route.split()
+        endpoint = Endpoint(handle, error_body, counted=not path.endswith("/cancel"))
+        for base in (prefix, f"{prefix}/v1"):
+            site.router.add(method, base + path, endpoint)
+
+
+def refuse_unsupported(fields: Fields, harmless: Mapping[str, Sequence[object]]) -> None:
+    """Each key would change the answer's meaning, unless it is empty or has one of its values."""
+    for key, values in harmless.items():
+        if (value := fields.values.get(key)) and value not in values:
+            fields.refuse(key, "is not supported; leave it out")
+
+
+def read_ask(
+    fields: Fields, said: list[Message], instructions: Sequence[str], settings: Json, channel: str
+) -> Ask:
+    """`settings` are those that the protocol spells in its own way."""
+    tools = reading.read_tools(fields)
+    settings = reading.read_settings(fields) | {k: v for k, v in settings.items() if v is not None}
+    choice = settings.pop("tool_choice", None)
+    if choice == "none":  # The caller speaks of its own tools. The agent keeps those that it has.
+        tools = ()
+    elif choice not in (None, "auto"):
+        if not any(choice in ("required", {"name": spec.name}) for spec in tools):
+            fields.refuse("tool_choice", "asks for a function that is not among 'tools'")
+        settings["tool_choice"] = choice
+    more = "\n\n".join(filter(None, instructions)) or None
+    overrides = Overrides(more_instructions=more, settings=settings or None, tools=tools)
+    person = next((fields.name(k) for k in ("user", "safety_identifier") if fields.get(k, str)), "")
+    sender = {"id": person, "name": "", "kind": "human"}
+    return Ask(
+        Address(fields.require("model", str)),
+        said,
+        {"from": sender, "meta": {}, "channel": channel},
+        overrides=None if overrides == NO_OVERRIDES else overrides,
+        hand_back=True,
+    )
+
+
+def structured_text(result: Json) -> str:
+    """Only the answer that passed, and without the fence that a model may have put round it."""
+    return dump(result["output"]) if "output" in result else str(result["text"])
+
+
+def failure(fault: Fault) -> App:
+    """For a run that has happened. A client that sent it again would repeat its effects."""
+    return json_response(error_body(fault), fault.status, [("x-should-retry", "false")])
+
+
+async def leave(visit: Visit, run: Run) -> None:
+    """A stream has ended before its run. Hanging up is how these clients say stop."""
+    if not visit.engine.stopping:
+        with suppress(Fault):
+            await visit.engine.cancel(visit.caller, run.id)

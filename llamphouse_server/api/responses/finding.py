@@ -1,0 +1,66 @@
+"""From the protocol's ids to runs, threads and items."""
+
+import re
+from collections.abc import Sequence
+
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.api.responses import items
+from llamphouse_server.api.responses.response import Response
+from llamphouse_server.domain.errors import NotFound
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.owners import Caller
+from llamphouse_server.domain.runs import Run
+from llamphouse_server.domain.threads import Thread
+from llamphouse_server.engine import conversations, pauses
+from llamphouse_server.engine.pauses import Part
+from llamphouse_server.store import runs
+from llamphouse_server.store.interface import Tx
+
+
+def part(tx: Tx, caller: Caller, id: str) -> Part:
+    named = re.fullmatch(r"resp_([0-9A-Za-z-]{1,128})(?:_([1-9][0-9]{0,8}))?", id)
+    if named and (run := _run(tx, caller, named[1])):
+        for found in pauses.parts(tx, run) if named[2] else [Part(run)]:
+            if found.block == int(named[2] or 0):
+                return found
+    raise NotFound(f"there is no response '{id[:100]}'")
+
+
+def response(tx: Tx, found: Part) -> Json:
+    """As far as it has been stored."""
+    built = Response(found)
+    built.take(pauses.stored(tx, found))
+    return built.body
+
+
+def conversation(tx: Tx, caller: Caller, id: str) -> Thread:
+    try:
+        if named := re.fullmatch(r"conv_([0-9a-f]{32})", id):
+            return conversations.find(tx, caller, f"thread_{named[1]}")
+    except NotFound:
+        pass
+    raise NotFound(f"there is no conversation '{id[:100]}'")
+
+
+def with_references(tx: Tx, caller: Caller, given: Sequence[Fields]) -> list[Fields]:
+    """Each `item_reference` becomes the item of an earlier response's output that it names."""
+    known: dict[str, Json] = {}
+
+    def resolved(item: Fields) -> Fields:
+        id = item.require("id", str)
+        named = re.match(r"(?:msg|fc)_([0-9a-f]{32})", id)
+        if id not in known and named and (run := _run(tx, caller, named[1])):
+            for each in pauses.parts(tx, run):
+                known.update((output["id"], output) for output in response(tx, each)["output"])
+        if id not in known:
+            raise NotFound(f"no stored response has the output item '{id[:100]}'; send it whole")
+        return item.nested(known[id], "")
+
+    return [resolved(item) if items.kind_of(item) == "item_reference" else item for item in given]
+
+
+def _run(tx: Tx, caller: Caller, name: str) -> Run | None:
+    run = runs.get(tx, caller.owner, f"run_{name}")
+    if run:
+        caller.check(run.root["agent"])
+    return run if run and run.status != "merged" else None

@@ -1,0 +1,92 @@
+"""From a request to create a response to an `Ask`, and to what the response repeats of it."""
+
+from collections.abc import Sequence
+
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.api.openai import asking, reading
+from llamphouse_server.api.responses import items
+from llamphouse_server.domain.agents import EFFORTS
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.requests import Ask, Decision
+
+UNSUPPORTED: dict[str, list[object]] = {"prompt": [], "top_logprobs": [], "max_tool_calls": []}
+
+
+def read_input(fields: Fields) -> list[Fields]:
+    given = fields.values.get("input")
+    if isinstance(given, str):
+        return [fields.nested({"role": "user", "content": given}, "input")]
+    if not isinstance(given, list | None):
+        fields.refuse("input", "must be a string, or a list of items")
+    return list(fields.children("input"))
+
+
+def read_decisions(given: Sequence[Fields]) -> list[Decision]:
+    """Those at the end of the input. Earlier ones are history."""
+    decisions = {}
+    for item in reversed(given):
+        if items.kind_of(item) != "mcp_approval_response":
+            break
+        id, approved = item.name("approval_request_id"), item.require("approve", bool)
+        id = id or item.require("approval_request_id", str)
+        decisions[id] = Decision(id, approved, reason=item.get("reason", str))
+    return list(decisions.values())
+
+
+def read_conversation(fields: Fields) -> str | None:
+    if isinstance(fields.values.get("conversation"), dict):
+        fields.child("conversation").require("id", str)
+        return fields.child("conversation").name("id")
+    return fields.name("conversation")
+
+
+def read_ask(fields: Fields, said: list[Message], standing: Sequence[str]) -> Ask:
+    """`standing` has the system and developer messages of earlier turns."""
+    asking.refuse_unsupported(fields, UNSUPPORTED)
+    if "message.output_text.logprobs" in (fields.strings("include") or ()):
+        fields.refuse("include", "asks for logprobs, which are not supported; leave them out")
+    instructions = [fields.get("instructions", str) or "", *standing]
+    instructions += [message.text for message in said if message.withheld]
+    effort = fields.child("reasoning").choice("effort", EFFORTS)
+    settings = {"max_tokens": fields.count("max_output_tokens"), "reasoning": effort}
+    ask = asking.read_ask(fields, said, instructions, settings, "responses")
+    output = reading.read_output(fields.child("text"), "format")
+    extra: Json = {"response": _echo(fields)}
+    if fields.get("stream", bool) and not fields.get("background", bool):
+        extra["streamed_at_once"] = True
+    # With nothing stored there is nothing to approve later.
+    return ask._replace(output=output, extra=extra, strict=fields.get("store", bool) is False)
+
+
+def _echo(fields: Fields) -> Json:
+    """Only what was given. It has all been checked."""
+    kinds: dict[str, type] = {
+        **dict.fromkeys(("instructions", "previous_response_id", "user"), str),
+        **dict.fromkeys(("safety_identifier", "prompt_cache_key"), str),
+        **dict.fromkeys(("store", "background", "parallel_tool_calls"), bool),
+        **dict.fromkeys(("temperature", "top_p"), float),
+        "max_output_tokens": int,
+    }
+    echo: Json = {key: fields.get(key, kinds[key]) for key in kinds.keys() & fields.values.keys()}
+    choice, conversation = reading.read_tool_choice(fields), read_conversation(fields)
+    effort, format = (
+        fields.child("reasoning").get("effort", str),
+        fields.child("text").get("format", dict),
+    )
+    if format and format["type"] == "json_schema":
+        format = {"description": None, **format, "strict": bool(format.get("strict"))}
+    echo |= {
+        "metadata": reading.read_metadata(fields) or None,
+        "tools": [
+            {"type": "function", "name": name, "description": description}
+            | {"parameters": parameters, "strict": False}
+            for name, description, parameters, *_ in reading.read_tools(fields)
+        ]
+        or None,
+        "tool_choice": {"type": "function", **choice} if isinstance(choice, dict) else choice,
+        "conversation": conversation and {"id": conversation},
+        "reasoning": effort and {"effort": effort, "summary": None},
+        "text": format and {"format": format},
+    }
+    return {key: value for key, value in echo.items() if value is not None}
