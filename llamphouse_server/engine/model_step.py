@@ -70,7 +70,8 @@ class _Step:
 
     def _prompt(self) -> Prompt:
         setup, settings = self._journal.setup, self._journal.setup.terms.settings
-        if "tool_choice" in settings and self._run.result["steps"]:  # Or it could never answer.
+        forced = settings.get("tool_choice") not in (None, "none")
+        if forced and self._run.result["steps"]:  # Or it could never answer.
             settings = settings | {"tool_choice": None}
         return Prompt(
             reports.system_prompt(self._run, setup, self._model.id),

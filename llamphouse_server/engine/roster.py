@@ -156,7 +156,11 @@ class Roster:
                 )
             elif grants:
                 yield _gated(agent, spec)
-            elif not (agent.delegates or agent.handover or agent.code):
+            elif not agent.code and not any(
+                (agent.id in (other.id, *other.delegates, *other.handover))
+                for other in self.agents.values()
+                if other.delegates or other.handover
+            ):
                 warnings.append(
                     f"agent '{agent.id}' does not list the app's tool '{name}', so it cannot use"
                     " it; add it to the agent's 'tools'"
