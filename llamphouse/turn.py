@@ -161,7 +161,8 @@ class Turn(Exchange):
                 self.cancel()
             if item["kind"] == "done":
                 self._end()
-            self._deliver(item)
+            if not (self._quiet and item["kind"] == "session"):  # Not worth waking the caller for.
+                self._deliver(item)
 
     def _refused(self, error: LampsonError) -> None:
         if self._deciding and error.code.startswith("already_"):  # Someone else was quicker.

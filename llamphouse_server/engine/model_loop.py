@@ -100,7 +100,9 @@ class ModelLoop:
             self._calls.exchanged = [("", {"text": reply.text}, handled.text)]
             await self._retort(handled.text, entry)
             return False
-        problem = await output.check(self._engine, self._run, output.value_in(reply.text))
+        problem = None
+        if "output" in self._run.request:
+            problem = await output.check(self._engine, self._run, output.value_in(reply.text))
         message = self._say(reply, entry)
         if not problem:
             return True
