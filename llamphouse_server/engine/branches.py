@@ -66,8 +66,11 @@ def discard(life: Lifecycle, run: Run) -> None:
     for id in [record["run"] for record in records.every(life.tx, run.owner, UNKEPT)]:
         other = runs.get(life.tx, run.owner, id)
         if other and (id == run.id or _is_forgotten(other)):
-            life.delete(life.thread(other.owner, other.thread))
-            turns.delete_setup(life.tx, other.owner, other.setup)
+            thread = life.thread(other.owner, other.thread)
+            setups = turns.setups(life.tx, thread)
+            life.delete(thread)
+            for setup in setups:
+                turns.delete_setup(life.tx, run.owner, setup, may_be_shared=setup != other.setup)
 
 
 def delete(life: Lifecycle, run: Run) -> None:

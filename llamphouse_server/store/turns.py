@@ -50,5 +50,13 @@ def delete_messages(tx: Tx, thread: Thread, run: Run) -> None:
     messages.revise(tx, thread, (), 0)
 
 
-def delete_setup(tx: Tx, owner: str, id: str) -> None:
-    tx.execute("DELETE FROM setups WHERE owner = ? AND id = ?", (owner, id))
+def setups(tx: Tx, thread: Thread) -> set[str]:
+    """Those of the thread's runs."""
+    sql = "SELECT setup FROM runs WHERE owner = ? AND thread = ?"
+    return {id for (id,) in tx.execute(sql, (thread.owner, thread.id))}
+
+
+def delete_setup(tx: Tx, owner: str, id: str, *, may_be_shared: bool) -> None:
+    used = "SELECT 1 FROM runs WHERE owner = ? AND setup = ? LIMIT 1"
+    if not (may_be_shared and tx.execute(used, (owner, id)).fetchone()):
+        tx.execute("DELETE FROM setups WHERE owner = ? AND id = ?", (owner, id))
