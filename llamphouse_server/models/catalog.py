@@ -1,6 +1,7 @@
 """The operator's models, and what a model's name means."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from llamphouse.wire.client import HttpClient
@@ -92,6 +93,22 @@ class Catalog:
                 names += [f for f in dict.fromkeys(models[-1].fallbacks) if f not in names]
             self._chains[name] = tuple(models)
         return self._chains[name]
+
+    @contextmanager
+    def borrowed(self, client: object, name: str | None, run: str) -> Iterator[str]:
+        """The id, for one run alone, of a model behind the app's own `openai` client."""
+        from llamphouse_server.models.own_client import model_of
+
+        name = name or self._chosen.partition(":")[2]
+        if not name:
+            raise BadConfig("the client needs a model's name; write model=(client, 'gpt-5')")
+        id = f"{name}@{run}"
+        self._chains[id] = (model_of(client, id, name, self.redact),)
+        self._secrets.add(getattr(client, "api_key", None) or "")
+        try:
+            yield id
+        finally:
+            self._chains.pop(id, None)
 
     def offers(self, name: str | None) -> bool:
         """Whether the operator chose this model, so that remote callers may use it."""

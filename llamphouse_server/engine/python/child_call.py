@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Generator
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from contextlib import AbstractContextManager, aclosing, nullcontext
+from functools import partial
 from typing import Any, Self
 
 from llamphouse.wire.ids import new_id
@@ -13,6 +14,7 @@ from llamphouse_server.domain.runs import Run, Step
 from llamphouse_server.engine import reports
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.children import ChildFailed, Errand, failure_of
+from llamphouse_server.engine.python.bridge import across, anywhere
 from llamphouse_server.engine.python.session import Session
 
 
@@ -23,10 +25,10 @@ class ChildCall:
         self,
         session: Session,
         errand: Errand,
-        on_start: Callable[[str], Callable[[], None] | None] = lambda run: None,
+        lend: Callable[[Errand], AbstractContextManager[Errand]] = nullcontext,
     ) -> None:
-        """`on_start` gets the child's id, and may give back what to do when the child has ended."""
-        self._session, self._errand, self._on_start = session, errand, on_start
+        """`lend` holds what the child needs of this process, for as long as it runs."""
+        self._session, self._errand, self._lend = session, errand, lend
         name = "its model loop" if errand.is_own_loop else f"a call of the agent '{errand.agent}'"
         self._action = session.replay.next("child", name, errand.message or "")
         self._task: asyncio.Task[Json] | None = None
@@ -39,29 +41,48 @@ class ChildCall:
 
     def __await__(self) -> Generator[Any, None, Self]:
         """`await` only starts it, so that `async for chunk in await call` works too."""
-        self._start()
+        if self._session.is_here():
+            self._start()
         yield from ()
         return self
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        task, taken = self._start(), 0
-        while taken < len(self._chunks) or not task.done():
-            if taken == len(self._chunks):
-                self._news.clear()
-                await self._news.wait()
-                continue
-            taken += 1
-            yield self._chunks[taken - 1]
+        taken = 0
+        while chunks := await self._after(taken):
+            taken += len(chunks)
+            for chunk in chunks:
+                yield chunk
+
+    def __iter__(self) -> Iterator[str]:
+        if self._session.is_here():
+            raise TypeError("an async run() reads a call's chunks with `async for`")
+        taken = 0
+        while chunks := across(self._session, partial(self._after, taken)):
+            taken += len(chunks)
+            yield from chunks
+
+    @anywhere
+    async def _after(self, taken: int) -> list[str]:
+        """The next chunks, or at the end none."""
+        task = self._start()
+        while taken == len(self._chunks) and not task.done():
+            self._news.clear()
+            await self._news.wait()
+        if chunks := self._chunks[taken:]:
+            return chunks
         await self.result()
         if self._diverged:
             raise ChildFailed(
                 f"the agent '{self._errand.agent}' began its answer again, so the chunks so far are"
                 " not its answer; await text() to get only that"
             )
+        return []
 
+    @anywhere
     async def text(self) -> str:
         return str((await self.result())["text"])
 
+    @anywhere
     async def result(self) -> Json:
         """As the SDK's `ask` gives it. Raises if the child failed."""
         result = await self._start()
@@ -72,7 +93,7 @@ class ChildCall:
     def _start(self) -> asyncio.Task[Json]:
         if not self._task:
             self._task = asyncio.create_task(self._lead())
-            self._session.helpers.add(self._task)
+            self._session.keep(self._task)
             self._task.add_done_callback(lambda _: self._news.set())
         return self._task
 
@@ -81,16 +102,12 @@ class ChildCall:
         async with session.doing(self._action) as step:
             self._replayed = step is not None
             if not step:
+                session.check_budget()
                 step = session.step(self._action, "started", child=new_id("run"))
                 await session.commit(Entry(steps=[step]))
-            self._errand = self._errand._replace(run=step.data["child"])
-            on_end = self._on_start(self._errand.run)
-            try:
+            with self._lend(self._errand._replace(run=step.data["child"])) as self._errand:
                 while reports.is_waiting(result := await self._follow()):
                     await session.block(self._action, step)
-            finally:
-                if on_end:
-                    on_end()
             await self._conclude(step, result)
         return result
 
@@ -98,6 +115,8 @@ class ChildCall:
         children = self._session.children
         child = await children.start(self._errand)
         self.thread_id = child.thread
+        if self._errand.message is not None and not self._errand.is_own_loop:
+            self._session.last_call_thread = child.thread
         async with aclosing(children.follow(self._errand, child)) as batches:
             async for batch in batches:
                 self._take(child, [event for event in batch if event[0] > self._seq])
@@ -129,8 +148,10 @@ class ChildCall:
 
     async def _conclude(self, step: Step, result: Json) -> None:
         session = self._session
-        run, within = session.journal.attempt.run, self._errand.message is None
+        run, within = session.attempt.run, self._errand.message is None
         if step.status == "started":
+            if within:
+                await session.attempt.flush()  # Which reads how far the thread has come.
             session.children.count(result)
             if within:
                 answer = (
@@ -140,9 +161,9 @@ class ChildCall:
                 )
                 run.result |= {key: result[key] for key in answer if key in result}
                 run.result["steps"] += result["steps"] * self._errand.is_own_loop
-                await session.journal.attempt.flush()  # Which reads how far the thread has come.
-            data = step.data | {"tail": session.journal.attempt.thread.tail}
+            data = step.data | {"tail": session.attempt.thread.tail}
             step = step._replace(status="done", data=data, ended_at=time.time())
             await session.commit(Entry(steps=[step]))
         if within:
+            session.stopped = "done" if failure_of(result) else result["stopped"]
             await session.see_up_to(step.data["tail"])

@@ -1,68 +1,65 @@
-"""What a Python agent's `run()` is given."""
+"""What a Python agent's `run()` is given. A plain `run` calls the same methods with no `await`."""
 
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from llamphouse.tools.results import to_json
-from llamphouse.tools.shapes import Shape
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.fields import nearest
 from llamphouse_server.domain.messages import Message
-from llamphouse_server.domain.requests import Overrides
-from llamphouse_server.domain.runs import Run
-from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine.children import Errand
-from llamphouse_server.engine.functions import Functions
-from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.python import actions
+from llamphouse_server.engine.python.bridge import anywhere
 from llamphouse_server.engine.python.child_call import ChildCall
-from llamphouse_server.engine.python.session import Session
+from llamphouse_server.engine.python.notes import Notes
+from llamphouse_server.engine.python.replay import plain
+from llamphouse_server.engine.python.streaming import OnEvent, Reading
+from llamphouse_server.engine.python.streams import BaseStreamAdapter, get_adapter
+from llamphouse_server.engine.python.views import MessageView
 
-current: ContextVar["Context"] = ContextVar("llamphouse_context")
 
+class Context(Notes):
+    @anywhere
+    async def insert_message(
+        self,
+        content: str,
+        attachment: Any = None,
+        metadata: Json | None = None,
+        role: str = "assistant",
+    ) -> MessageView:
+        """Add to the thread. An assistant's message takes the place of what has been streamed."""
+        if role != "assistant" and role != "user":
+            raise ValueError(f"a message's role is 'assistant' or 'user', not {role!r}")
+        extra = {"metadata": metadata} if metadata else {}
+        if attachment:
+            extra["attachments"] = attachment if isinstance(attachment, list) else [attachment]
+        message = Message(role, _text(content), extra=to_json(extra) or None)  # type: ignore[arg-type]
+        return MessageView(await actions.add_message(self._session, message), self.thread_id)
 
-class Context:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        run = session.journal.attempt.run
-        self.assistant = session.program.agent
-        self.assistant_id, self.thread_id, self.run_id = run.agent, run.thread, run.id
-        self.ctx = session.journal.ctx()
+    @anywhere
+    async def reply(self, content: str, metadata: Json | None = None) -> MessageView:
+        return await self.insert_message(content, metadata=metadata)
 
-    def make_current(self) -> None:
-        current.set(self)
+    def send_chunk(self, text: str | None) -> None:
+        """Show a piece of the answer. If no message takes its place, it is stored as the reply."""
+        self._session.say(_text(text or ""))
 
-    @property
-    def messages(self) -> list[Message]:
-        """The whole thread: what people and agents said, oldest first."""
-        return [
-            message
-            for message in self._session.log
-            if message.role in ("user", "assistant")
-            and not (message.internal or message.withheld)
-            and (message.text or not message.calls)
-        ]
+    @anywhere
+    async def asend_chunk(self, text: str | None) -> None:
+        self.send_chunk(text)
 
-    @property
-    def pending_tool_calls(self) -> list[Json]:
-        """Each has `id`, `name` and `arguments`. Any left when `run()` returns go to the caller."""
-        return self._session.pending_calls
-
-    @pending_tool_calls.setter
-    def pending_tool_calls(self, calls: list[Json]) -> None:
-        self._session.pending_calls = calls
-
-    def get_config(self) -> Json:
-        return dict(self._run.request.get("config", {}))
-
-    def send_chunk(self, text: str) -> None:
-        if text:
-            self._session.when_attached(partial(self._session.speech.send, text))
+    @anywhere
+    async def flush(self) -> None:
+        """Wait until the chunks and events so far are stored."""
+        await self._session.commit()
 
     def emit(self, event_name: str, data: Any = None) -> None:
-        event = {"name": event_name, "data": to_json(data)}
-        self._session.when_attached(partial(self._session.speech.emit, "custom", event))
+        self._session.emit("custom", {"name": _text(event_name), "data": to_json(data)})
+
+    def mark_direct(self) -> None:
+        """Before anything else: A2A is to give the reply as a message, with no task."""
+        self.emit("direct_message")
 
     def add_artifact(
         self,
@@ -76,16 +73,37 @@ class Context:
 
         A part has one of `text`, `data`, `url` or `raw` (base64); and `filename` and `media_type`.
         """
-        event = {"id": id, "name": name, "parts": to_json(list(parts)), "last": last}
-        self._session.when_attached(partial(self._session.speech.emit, "artifact", event))
+        parts = list(parts)
+        for part in parts:
+            if not (isinstance(part, dict) and len(part.keys() & _CONTENTS) == 1):
+                raise ValueError(f"an artifact's part is a dict with one of {sorted(_CONTENTS)}")
+        artifact = {"id": id, "name": name, "parts": parts, "last": last}
+        self._session.emit("artifact", to_json(artifact))
 
-    async def insert_message(self, content: str, role: Any = "assistant") -> Message | None:
-        return await actions.add_message(self._session, Message(role, content))
+    @anywhere
+    async def process_stream(
+        self, stream: Any, adapter: BaseStreamAdapter | None = None, on_event: OnEvent | None = None
+    ) -> str:
+        """Relay a provider's stream, and give its text. Its calls become `pending_tool_calls`."""
+        return await Reading(self._session, adapter or get_adapter(), on_event).journalled(stream)
 
+    def process_stream_sync(
+        self, stream: Any, adapter: BaseStreamAdapter | None = None, on_event: OnEvent | None = None
+    ) -> Any:
+        if not self._session.is_here():
+            return self.process_stream(stream, adapter, on_event)
+        if self._session.durable or not isinstance(stream, Iterable):
+            raise TypeError("this async run() must use `await context.process_stream(...)`")
+        return Reading(self._session, adapter or get_adapter(), on_event).blocking(stream)
+
+    handle_completion_stream_async, handle_completion_stream = process_stream, process_stream_sync
+
+    @anywhere
     async def ask_user(self, question: str) -> str:
         """Stop until the user answers."""
-        return await actions.ask_user(self._session, question)
+        return await actions.ask_user(self._session, _text(question))
 
+    @anywhere
     async def step(
         self,
         name: str,
@@ -97,11 +115,11 @@ class Context:
         **kwargs: Any,
     ) -> Any:
         """Call `function` once for this run. A replay gets its result from the journal."""
-        plain = [value for value in (*args, *kwargs.values()) if isinstance(value, str | int)]
-        action = self._session.replay.next("step", f"the step '{name}'", ascii(plain))
-        call = partial(function, *args, **kwargs)
+        session, call = self._session, partial(function, *args, **kwargs)
+        detail = ascii(plain((call.args, call.keywords))) if session.durable else ""
+        action = session.replay.next("step", f"the step '{name}'", detail)
         return await actions.run_step(
-            self._session, action, call, idempotent=idempotent, timeout=timeout
+            session, action, call, idempotent=idempotent, timeout=timeout, name=name
         )
 
     def call_agent(
@@ -113,75 +131,57 @@ class Context:
         thread_id: str | None = None,
     ) -> ChildCall:
         """Ask another agent, on a thread of its own unless one is given."""
-        extra = {"metadata": metadata} if metadata else None
-        return ChildCall(self._session, Errand("", agent_id, message, thread_id, extra=extra))
+        extra = self._for_child(agent_id, "call_agent", metadata)
+        errand = Errand("", agent_id, _text(message), thread_id, extra=extra)
+        return ChildCall(self._session, errand)
 
+    @anywhere
     async def handover_to_agent(
         self, agent_id: str, message: str = "", *, metadata: Json | None = None
     ) -> str:
-        """Let another agent answer on this thread, and give its answer."""
-        await self._store_streamed()
-        extra = {"metadata": metadata} if metadata else None
-        errand = Errand("", agent_id, output=self._run.request.get("output"), extra=extra)
+        """Let another agent answer on this thread, and give its answer.
+
+        `message` is no part of the thread. The agent finds it in its run's metadata.
+        """
+        note = {"handover_message": message} if message else {}
+        extra = self._for_child(agent_id, "handover", note | (metadata or {}))
+        await actions.store_streamed(self._session)
+        output = self._session.attempt.run.request.get("output")
+        errand = Errand("", agent_id, output=output, extra=extra)
         return await ChildCall(self._session, errand).text()
 
+    @anywhere
     async def ask_model(
         self,
         prompt: str | None = None,
         *,
         instructions: str | None = None,
-        model: str | None = None,
-        tools: Iterable[Callable[..., Any]] | None = None,
+        model: Any = None,
+        tools: Iterable[Any] | None = None,
         output: Any = None,
     ) -> Any:
         """The built-in loop. It answers the thread, or on the side a `prompt`.
 
         Gives the answer's text, or with `output` a value of that type.
         """
-        session, shape = self._session, None if output is None else Shape(output)
-        terms, engine = session.journal.setup.terms, session.engine
-        own = self.assistant.tools or () if tools is None else tools
-        functions = Functions(filter(callable, own), "code")
-        callers = [spec for spec in terms.tools if spec.source == "caller" and prompt is None]
-        overrides = Overrides(
-            model,
-            terms.prompts[""] if instructions is None else instructions,
-            settings=terms.settings,
-            tools=(*callers, *functions.specs.values()),
-            last_messages=terms.last_messages,
-            as_model=True,
-        )
-        asked = self._run.request.get("output") if prompt is None else None
+        from llamphouse_server.engine.python import own_loop
 
-        def lend(run: str) -> Callable[[], None]:
-            engine.code[run] = functions
-            if shape:
-                engine.checkers[run] = _Checker(shape)
-            return lambda: [hosts.pop(run, None) for hosts in (engine.code, engine.checkers)]  # type: ignore[return-value]
+        listed = None if tools is None else list(tools)
+        return await own_loop.ask(self._session, prompt, instructions, model, listed, output)
 
-        if prompt is None:
-            await self._store_streamed()
-        errand = Errand(
-            "", self.assistant_id, prompt, None, overrides, shape.schema if shape else asked
-        )
-        result = await ChildCall(session, errand, lend).result()
-        return shape.convert(result.get("output")) if shape else result["text"]
-
-    @property
-    def _run(self) -> Run:
-        return self._session.journal.attempt.run
-
-    async def _store_streamed(self) -> None:
-        if self._session.speech.text.strip():
-            await actions.add_message(self._session, None)
+    def _for_child(self, agent_id: str, how: str, metadata: Json | None) -> Json:
+        app = self._session.journal.setup.terms.app or {}
+        known = [*self._session.engine.roster.agents, *(a["id"] for a in app.get("agents") or ())]
+        if agent_id not in known:
+            raise ValueError(f"there is no agent '{agent_id}'; {nearest(str(agent_id), known)}")
+        origin = {"parent_run_id": self.run_id, "parent_agent_id": self.assistant_id}
+        return {"metadata": to_json(metadata or {}) | origin | {"dispatch_type": how}}
 
 
-class _Checker(NamedTuple):
-    shape: Shape
+_CONTENTS = {"text", "data", "url", "raw"}
 
-    async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
-        try:
-            self.shape.convert(request["args"]["value"])
-        except ValueError as mismatch:
-            return Outcome("done", str(mismatch))
-        return Outcome("done", None)
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"expected text, not {type(value).__name__}; convert it with str()")
+    return value

@@ -5,11 +5,12 @@ place where it was started and for the first thing that it does.
 """
 
 import asyncio
+import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.runs import Step
@@ -24,7 +25,7 @@ class Diverged(Fault):
 
     def __init__(self, journalled: Step, now: str) -> None:
         super().__init__(
-            f"the replay no longer matches the journal, which has {journalled.data['name']} where"
+            f"the replay no longer matches the journal, which has {journalled.data['what']} where"
             f" run() now does {now}; keep a durable agent's steps the same while it has runs"
         )
 
@@ -40,11 +41,50 @@ class Action(NamedTuple):
 class _Place(NamedTuple):
     line: str
     count: int  # type: ignore[assignment]
-    task: asyncio.Task[object] | None
+    actor: object  # The task or thread that is counting.
     inside: tuple[str, ...] = ()
 
 
-_place: ContextVar[_Place] = ContextVar("llamphouse_place")
+_NOWHERE = _Place("", 0, None)
+_place: ContextVar[_Place] = ContextVar("llamphouse_place", default=_NOWHERE)
+
+
+def _actor() -> object:
+    try:
+        return asyncio.current_task() or threading.current_thread()
+    except RuntimeError:
+        return threading.current_thread()
+
+
+def enclosing_steps() -> tuple[str, ...]:
+    return _place.get().inside
+
+
+def plain(value: Any, depth: int = 20) -> Any:
+    """The part of a value that is JSON, and so reads the same in every process."""
+    if isinstance(value, dict) and depth:
+        return {key: plain(v, depth - 1) for key, v in value.items() if isinstance(key, str | int)}
+    if isinstance(value, list | tuple) and depth:
+        return [plain(item, depth - 1) for item in value]
+    return value if isinstance(value, str | int | float | None) else f"<{type(value).__name__}>"
+
+
+class Baton:
+    """Lets work in another thread go on with its caller's numbering, while the caller waits."""
+
+    def __init__(self) -> None:
+        self._place = _place.get()
+        self._is_held = self._place.actor is _actor()
+
+    def __enter__(self) -> None:
+        self.take_back()
+
+    def __exit__(self, *_: object) -> None:
+        self._place = _place.get()
+
+    def take_back(self) -> None:
+        if self._is_held:
+            _place.set(self._place._replace(actor=_actor()))
 
 
 class Replay:
@@ -53,28 +93,32 @@ class Replay:
         self.unmet = {key: step for key, step in steps.items() if key.startswith(f"{line}.")}
         self._branches: Counter[str] = Counter()
         self._met = asyncio.Event()
+        self._naming = threading.Lock()
 
     def begin(self) -> None:
         """Call this in the task of `run()`."""
-        _place.set(_Place(self._line, 0, asyncio.current_task()))
+        _place.set(_Place(self._line, 0, _actor()))
 
     def next(self, kind: str, name: str, detail: str = "") -> Action:
         """`detail` tells apart equal actions that start in parallel."""
-        place = _place.get(_Place(self._line, 0, None))
-        after, task = f"{place.line}.{place.count}", asyncio.current_task()
-        line, count = place.line, place.count + 1
-        if task is not place.task:
-            branch = f"{after}/{digest(ascii((name, detail)))[:10]}"
-            self._branches[branch] += 1
-            line, count = f"{branch}-{self._branches[branch]}", 1
-        _place.set(_Place(line, count, task, place.inside))
+        place, actor = _place.get(), _actor()
+        after, line, count = self._after(place), place.line, place.count + 1
+        if actor is not place.actor:
+            line, count = self._branch(after, name, detail), 1
+        if place is not _NOWHERE:  # Else it may be a pool's thread, which other runs use too.
+            _place.set(_Place(line, count, actor, place.inside))
         return Action(f"{line}.{count}", kind, name, after, place.inside)
+
+    def aside(self, kind: str, detail: str) -> Action:
+        """An event takes no number: a replay may well emit fewer, as it gets fewer chunks."""
+        place = _place.get()
+        return Action(self._branch(self._after(place), kind, detail), kind, "", "", place.inside)
 
     @contextmanager
     def inside(self, action: Action) -> Iterator[None]:
         """What a step's function does has its own numbering, as a replay skips all of it."""
         within = (*action.inside, action.key)
-        token = _place.set(_Place(f"{action.key}>", 0, asyncio.current_task(), within))
+        token = _place.set(_Place(f"{action.key}>", 0, _actor(), within))
         try:
             yield
         finally:
@@ -83,7 +127,7 @@ class Replay:
     async def earlier(self, action: Action) -> Step | None:
         """What the journal has for `action`. Raises Diverged if it has something else there."""
         if step := self.unmet.pop(action.key, None):
-            if step.data["name"] != action.name:
+            if step.data["what"] != action.name:
                 raise Diverged(step, action.name)
             self._met.set()
             return step
@@ -103,3 +147,12 @@ class Replay:
 
     def _rival(self, action: Action) -> Step | None:
         return next((s for s in self.unmet.values() if s.data["after"] == action.after), None)
+
+    def _after(self, place: _Place) -> str:
+        return f"{place.line or self._line}.{place.count}"
+
+    def _branch(self, after: str, name: str, detail: str) -> str:
+        branch = f"{after}/{digest(ascii((name, detail)))[:10]}"
+        with self._naming:
+            self._branches[branch] += 1
+            return f"{branch}-{self._branches[branch]}"

@@ -1,6 +1,5 @@
 """A Python agent's run: calling `run()`, again when results come, and again after a crash."""
 
-import asyncio
 import inspect
 import logging
 import time
@@ -10,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Call
-from llamphouse_server.domain.runs import Step
 from llamphouse_server.engine import output
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.calls import Calls
 from llamphouse_server.engine.children import Children
 from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.python import bridge, tool_results
 from llamphouse_server.engine.python.agent import Program
 from llamphouse_server.engine.python.context import Context
 from llamphouse_server.engine.python.session import Session
+from llamphouse_server.engine.python.steps import current
 from llamphouse_server.store import events
 
 if TYPE_CHECKING:
@@ -39,6 +39,8 @@ async def execute(engine: "Engine", journal: Journal) -> None:
         if not isinstance(session, Session):
             if not await calls.finish_or_park():
                 return None
+            if _passes_done(journal) >= journal.setup.terms.steps:
+                return await journal.finish(Entry(), "max_steps")
             session = await _begin(engine, journal)
         if not await session.drive():
             return None
@@ -48,6 +50,10 @@ async def execute(engine: "Engine", journal: Journal) -> None:
         if not calls.open and "calls" in run.result:
             return await journal.finish(Entry(), "done")
         session = None
+
+
+def _passes_done(journal: Journal) -> int:
+    return sum(step.kind == "pass" and step.status == "done" for step in journal.steps.values())
 
 
 async def _begin(engine: "Engine", journal: Journal) -> Session:
@@ -72,25 +78,29 @@ async def _begin(engine: "Engine", journal: Journal) -> Session:
             await journal.commit(Entry(steps=[begun]))
     session = Session(engine, program, journal, begun, stored)
     await session.see_up_to(begun.data["tail"])
-    session.start(_call_run(session))
+    context = Context(session, await tool_results.since_user_spoke(session))
+    session.start(_call_run(session, context))
     return session
 
 
-async def _call_run(session: Session) -> None:
-    agent, context = session.program.agent, Context(session)
+async def _call_run(session: Session, context: Context) -> None:
+    agent = session.program.agent
     session.replay.begin()
-    context.make_current()
+    current.set(context)
     try:
         if inspect.iscoroutinefunction(agent.run):
             await _Timed(agent.run(context), agent.id)
-        elif inspect.isawaitable(result := await asyncio.to_thread(agent.run, context)):
-            await result
+        else:
+            await bridge.call(partial(agent.run, context))
         await session.replay.earlier(session.replay.next("pass", "nothing more"))
     except Fault:
-        raise
-    except BaseException as error:
-        if session.task.cancelling() or isinstance(error, GeneratorExit):
+        if not session.is_over:
             raise
+    except BaseException as error:
+        if isinstance(error, GeneratorExit):
+            raise
+        if session.is_over:  # The run has ended already, and nobody would hear of it.
+            return
         log.error("the agent '%s' failed in run %s", agent.id, context.run_id, exc_info=error)
         why = session.engine.catalog.redact(f"{type(error).__name__}: {error}")
         raise Fault(why[:2000], code="agent_error") from None
@@ -127,16 +137,19 @@ class _Timed:
 
 async def _finish(engine: "Engine", session: Session) -> None:
     journal, text = session.journal, session.speech.text
-    run, entry = journal.attempt.run, Entry(steps=[_ended(session.begun)])
-    if "output" not in run.result and "calls" not in run.result:
+    run, entry = journal.attempt.run, _ending(session)
+    stopped = "done" if text.strip() else session.stopped
+    if stopped == "done" and not run.result.keys() & {"output", "calls"}:
         await output.require(engine, run, output.value_in(text or run.result["text"]))
     if text.strip():
         entry.messages.append(session.speech.close(text))
-    await journal.finish(entry, "done")
+    elif journal.attempt.text_began:
+        journal.attempt.reset()
+    await journal.finish(entry, stopped)
 
 
 async def _ask_caller(session: Session, calls: Calls) -> None:
-    entry, text = Entry(steps=[_ended(session.begun)]), session.speech.text
+    entry, text = _ending(session), session.speech.text
     asked = [Call(call["id"], call["name"], call["arguments"]) for call in session.pending_calls]
     log = (await session.journal.transcript()).messages
     planned = await calls.plan(asked, log, entry, by="caller")
@@ -145,5 +158,6 @@ async def _ask_caller(session: Session, calls: Calls) -> None:
     await session.journal.commit(entry)
 
 
-def _ended(step: Step) -> Step:
-    return step._replace(status="done", ended_at=time.time())
+def _ending(session: Session) -> Entry:
+    ended = session.begun._replace(status="done", ended_at=time.time())
+    return Entry(steps=[*session.unsaved, ended])

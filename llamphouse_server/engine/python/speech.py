@@ -1,7 +1,7 @@
 """The text that a Python agent streams. A replay sends only what the feed does not have yet."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from llamphouse_server.domain.events import Event, unfinished_text
 from llamphouse_server.domain.messages import Message
@@ -19,8 +19,8 @@ class Speech:
         # A durable agent's events wait for their commit, so the feed says exactly what was seen.
         self._at_once = not durable
         self._began, self._ahead = unfinished_text(stored)
-        self._others_stored = sum(kind in ("custom", "artifact") for _, kind, _ in stored)
         self._pieces: list[str] = []
+        self._by_step: dict[str, list[str]] = {}
 
     @property
     def text(self) -> str:
@@ -31,8 +31,19 @@ class Speech:
         attempt.text_began = earlier.text_began if earlier else self._began * bool(self._ahead)
         self.attempt = attempt
 
-    def send(self, text: str) -> None:
+    @contextmanager
+    def recording(self, step: str) -> Iterator[list[str]]:
+        """What a step sends and leaves unstored. A replay that skips the step needs it."""
+        self._by_step[step] = []
+        try:
+            yield self._by_step[step]
+        finally:
+            del self._by_step[step]
+
+    def send(self, text: str, steps: Sequence[str]) -> None:
         self._pieces.append(text)
+        for step in steps:
+            self._by_step.get(step, []).append(text)
         if self._is_behind():
             return
         if self._ahead.startswith(text):
@@ -45,11 +56,17 @@ class Speech:
         self._ahead = ""
         self.attempt.delta(new, at_once=self._at_once)
 
-    def emit(self, kind: str, data: Any) -> None:
-        if self._others_stored:
-            self._others_stored -= 1
-        else:
-            self.attempt.show(kind, data, at_once=self._at_once)
+    def retract(self, text: str) -> None:
+        """Take back the text that was sent last."""
+        if not (text and self.text.endswith(text)):
+            return
+        for pieces in self._pieces, *self._by_step.values():
+            pieces[:] = ["".join(pieces).removesuffix(text)]
+        if self.attempt.text_began:
+            self.attempt.reset()
+            self._ahead = ""
+            if self.text:
+                self.attempt.delta(self.text, at_once=self._at_once)
 
     def close(self, text: str) -> Message:
         """`text` takes the place of what was streamed. Commit the message before any await."""
@@ -60,4 +77,5 @@ class Speech:
         return self.attempt.say(text)
 
     def forget(self) -> None:
-        self._pieces.clear()
+        for pieces in self._pieces, *self._by_step.values():
+            pieces.clear()
