@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     from llamphouse_server.app.workers import RateLimitPolicy as RateLimitPolicy
     from llamphouse_server.app.workers import RetryPolicy as RetryPolicy
     from llamphouse_server.engine.python.agent import Agent as Agent
+    from llamphouse_server.engine.python.agent import Rejected as Rejected
     from llamphouse_server.engine.python.config import BaseConfigStore as BaseConfigStore
+    from llamphouse_server.engine.python.config import BaseParam as BaseParam
     from llamphouse_server.engine.python.config import BooleanParam as BooleanParam
     from llamphouse_server.engine.python.config import InMemoryConfigStore as InMemoryConfigStore
     from llamphouse_server.engine.python.config import NumberParam as NumberParam
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from llamphouse_server.engine.python.context import Context as Context
     from llamphouse_server.engine.python.steps import OutcomeUnknown as OutcomeUnknown
     from llamphouse_server.engine.python.steps import step as step
+    from llamphouse_server.engine.python.streams import BaseStreamAdapter as BaseStreamAdapter
     from llamphouse_server.engine.python.streams import StreamError as StreamError
     from llamphouse_server.engine.python.streams import StreamFinished as StreamFinished
     from llamphouse_server.engine.python.streams import StreamStarted as StreamStarted
@@ -59,12 +62,12 @@ if TYPE_CHECKING:
 # A module of `llamphouse_server`, its names, and the paths below this module that have them too.
 _TABLE = (
     ("app", "LLAMPHouse", "llamphouse"),
-    ("engine.python.agent", "Agent Assistant", "assistant"),
+    ("engine.python.agent", "Agent Assistant Rejected", "assistant"),
     ("engine.python.context", "Context", "context"),
     ("engine.python.steps", "step OutcomeUnknown", ""),
     (
         "engine.python.config",
-        "BooleanParam NumberParam PromptParam SelectParam StringParam",
+        "BaseParam BooleanParam NumberParam PromptParam SelectParam StringParam",
         "types.config",
     ),
     (
@@ -73,6 +76,7 @@ _TABLE = (
         "config_store config_stores.in_memory",
     ),
     ("engine.python.streams", "get_adapter", "streaming.adapters.registry"),
+    ("engine.python.streams", "BaseStreamAdapter", "streaming.adapters.base_stream_adapter"),
     (
         "engine.python.streams",
         "StreamError StreamFinished StreamStarted TextDelta TextSnapshot ToolCallDelta",
@@ -143,4 +147,4 @@ class _DeepPaths:
 
 
 _furnish(sys.modules[__name__])
-sys.meta_path.append(_DeepPaths())  # type: ignore[arg-type]
+sys.meta_path.append(_DeepPaths())

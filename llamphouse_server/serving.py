@@ -58,22 +58,28 @@ def serve(app: "LLAMPHouse", listening: Listening) -> None:
 
 async def _serve(app: "LLAMPHouse", listening: Listening) -> None:
     stop = asyncio.Event()
-    if threading.current_thread() is threading.main_thread():  # No other is sent signals.
-        system.on_stop_signal(asyncio.get_running_loop(), stop.set)
     if not listening.reload:
-        return await _listen(app, listening, stop)
+        await _listen(app, listening, stop)
+        return
     from llamphouse_server.app import reloading
 
-    if not os.environ.pop(reloading.CHILD, None):
-        return await reloading.supervise([each.dot for each in app.workspaces.values()], stop)
-    orphaned = asyncio.create_task(reloading.end_with_parent(stop.set))
-    await _listen(app, listening._replace(grace=min(listening.grace, RELOAD_SECONDS)), stop)
-    orphaned.cancel()
-    return None
+    if os.environ.pop(reloading.CHILD, None):
+        orphaned = asyncio.create_task(reloading.end_with_parent(stop.set))
+        await _listen(app, listening._replace(grace=min(listening.grace, RELOAD_SECONDS)), stop)
+        orphaned.cancel()
+    else:
+        _heed_signals(stop)
+        await reloading.supervise([each.dot for each in app.workspaces.values()], stop)
+
+
+def _heed_signals(stop: asyncio.Event) -> None:
+    if threading.current_thread() is threading.main_thread():  # No other is sent any.
+        system.on_stop_signal(asyncio.get_running_loop(), stop.set)
 
 
 async def _listen(app: "LLAMPHouse", listening: Listening, stop: asyncio.Event) -> None:
     await app.start()
+    _heed_signals(stop)  # Only now, so that Ctrl-C ends a start-up hook that hangs.
     server = _server(app, listening)
     try:
         await server.start()

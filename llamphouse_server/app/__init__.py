@@ -69,6 +69,8 @@ class LLAMPHouse:
         options.check_parts(authenticator, worker, event_queue_class, data_store, config_store)
         self.agents = options.read_agents(agents, assistants)
         self.authenticator, self.worker, self.config_store = authenticator, worker, config_store
+        if config_store:
+            config_store.init(self.agents)
         self.data_store, self.compass = data_store, compass
         self.run_queue = options.instance("run_queue", run_queue or InMemoryQueue(), InMemoryQueue)
         self.exclude_spans = options.listed("exclude_spans", exclude_spans)
@@ -188,7 +190,7 @@ class LLAMPHouse:
         for mounted in self._site.mounted.values() if self.role != "local" else ():
             await mounted.lifespan.startup()
             stack.push_async_callback(mounted.lifespan.shutdown)
-        time_out = self.worker and self.worker.time_out
+        time_out = self.worker.time_out if self.worker else None
         governed = partial(GovernedEngine, time_out=time_out, rate=self.run_queue.rate_limit)
         for name, workspace in self.workspaces.items():
             engine = await workspace.open_engine(self.role, self.programs(), governed)
@@ -205,8 +207,7 @@ class LLAMPHouse:
             return []
         from llamphouse_server.engine.python.agent import Program
 
-        stores = [self.config_store] if self.config_store else []
-        return [Program(agent, *stores).declare() for agent in self.agents]
+        return [Program(agent, self.config_store).declare() for agent in self.agents]
 
     async def _lifespan(self, receive: Receive, send: Send) -> None:
         for phase, action in (("startup", self.start), ("shutdown", self.stop)):

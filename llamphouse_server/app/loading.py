@@ -4,7 +4,6 @@ import os
 import sys
 import traceback
 from importlib import import_module
-from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import NamedTuple
 
@@ -54,7 +53,7 @@ def _run_file(path: str) -> ModuleType:
     sys.path.insert(0, os.path.dirname(path))
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = path
-    exec(SourceFileLoader.source_to_code(source, path), vars(module))
+    exec(compile(source, path, "exec"), vars(module))
     return module
 
 

@@ -38,11 +38,10 @@ def read_agents(
     if found:
         from llamphouse_server.engine.python.agent import Agent
 
-        ids = [getattr(instance("agents", agent, Agent), "id", None) for agent in found]
+        ids = [instance("agents", agent, Agent).id for agent in found]
         for agent, id in zip(found, ids, strict=True):
-            if id is None:
-                name = type(agent).__name__
-                raise BadConfig(f"{name} has no id; call super().__init__(id=...) in its __init__")
+            if not id:
+                raise BadConfig(f"an agent has no id; write {type(agent).__name__}(id='...')")
             if ids.count(id) > 1:
                 raise BadConfig(f"two agents have the id '{id}'; give each its own")
     return found
@@ -50,7 +49,7 @@ def read_agents(
 
 def read_triggers(agent: "Agent") -> list["WebhookTrigger"]:
     name = f"{type(agent).__name__}.triggers"
-    if not (given := listed(name, getattr(agent, "triggers", None))):
+    if not (given := listed(name, agent.triggers)):
         return []
     from llamphouse_server.api.triggers import WebhookTrigger
 
@@ -94,7 +93,7 @@ def check_parts(
     if config_store is not None:
         from llamphouse_server.engine.python.config import BaseConfigStore
 
-        instance("config_store", config_store, BaseConfigStore)
+        instance("config_store", config_store, BaseConfigStore)  # type: ignore[type-abstract]
 
 
 def _check_hooks(worker: BaseWorker) -> None:

@@ -15,6 +15,7 @@ COMMANDS = {
     "check": "check the config, the models and the tools",
     "serve": "serve workspaces, or the application in APP.py, over HTTP",
     "key": "add, list and remove API keys",
+    "tools": "list and approve tool files",
     "mcp": "serve the agents as MCP tools on stdin and stdout",
     "run": "run the engine on stdin and stdout, as the SDK does in local mode",
 }
