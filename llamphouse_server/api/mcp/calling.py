@@ -1,6 +1,7 @@
 """`tools/call`: the messages of one call, of which the last is its response."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing, suppress
@@ -24,6 +25,8 @@ from llamphouse_server.store.interface import Tx
 
 PROGRESS_SECONDS = 1.0
 LONGEST_POLL = 0.5
+
+log = logging.getLogger("llamphouse")
 
 
 class Call:
@@ -55,8 +58,7 @@ class Call:
                 if self._client.modern or not open_forms:
                     break
                 for wait in open_forms.keys() - asked:
-                    id = forms.request_id(run.id, wait)
-                    yield messages.request(id, forms.METHOD, open_forms[wait])
+                    yield messages.request(wait, forms.METHOD, open_forms[wait])
                 asked |= open_forms.keys()
                 run = await self._moved_on(last)
             result = _input_required(run, open_forms) if open_forms else results.of(last)
@@ -64,6 +66,9 @@ class Call:
             result = results.refusal(f"{fault} (run {self._run})")
         except Fault as fault:
             result = results.refusal(str(fault))
+        except Exception:
+            log.exception("tools/call failed")
+            result = results.refusal("the call failed; see the server's log")
         self._answered = True
         yield messages.success(self._request.id, methods.complete(self._client, result))
 
@@ -79,7 +84,8 @@ class Call:
         # The state is only a run's id. It grants nothing that the caller's key does not.
         if state := params.name("requestState"):
             self._run, before = state, await engine.run(caller, state)
-            await forms.apply(self._client, state, params.child("inputResponses").values)
+            for wait, filled in params.child("inputResponses").values.items():
+                await forms.apply(self._client, wait, filled)
             return await engine.resume(caller, state), before.seq
         given = Fields(params.get("arguments", dict) or {}, "the arguments")
         given.only(("message", "session"))

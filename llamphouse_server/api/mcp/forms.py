@@ -1,14 +1,17 @@
 """What a run waits for as forms for the client's user, and filled forms as the run's answers."""
 
 from contextlib import suppress
+from functools import partial
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.mcp.methods import Client
-from llamphouse_server.domain.errors import Conflict, NotFound
+from llamphouse_server.domain.errors import Conflict
+from llamphouse_server.domain.fields import storable
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Decision
 from llamphouse_server.rpc import mcp
 from llamphouse_server.rpc.messages import Response
+from llamphouse_server.store import waits
 from llamphouse_server.store.interface import dump
 
 METHOD = "elicitation/create"
@@ -32,35 +35,31 @@ def call_of(approval: Json) -> str:
     return f"{approval['tool']} with {dump(approval['args'])}"
 
 
-def request_id(run: str, wait: str) -> str:
-    """A legacy client's answer names only this, and may reach another process."""
-    return f"{wait}.{run}"
-
-
 async def take_response(client: Client, response: Response) -> None:
-    wait, _, run = str(response.id).partition(".")
-    with suppress(NotFound):
-        await apply(client, run, {wait: response.result})
+    """A legacy client's form was sent under its wait's id, so any process can take this."""
+    await apply(client, str(response.id), response.result)
 
 
-async def apply(client: Client, run: str, filled: Json) -> None:
-    """A form whose wait is over is passed over, so the same answers may come twice."""
+async def apply(client: Client, id: str, filled: object) -> None:
+    """A form whose wait is over is passed over, so the same answer may come twice."""
     engine, caller = client.engine, client.caller
-    job = await engine.job(caller, run)
-    waiting = job["result"] or {}
-    for asked in waiting.get("approvals", ()):
-        if asked["id"] in filled:
-            approved = _content(filled[asked["id"]]).get("approve") is True
-            with suppress(Conflict):
-                await engine.decide(caller, Decision(asked["id"], approved))
-    for asked in waiting.get("questions", ())[:1]:
-        if asked["id"] in filled:
-            text = _content(filled[asked["id"]]).get("answer")
-            with suppress(Conflict):
-                if isinstance(text, str):
-                    await engine.reply(caller, asked["run"], Message("user", text))
-                else:
-                    await engine.cancel(caller, run)
+    find = partial(waits.get, owner=caller.owner, id=id)
+    wait = await engine.database.peek(find) if storable(id) else None
+    if not wait or wait.status != "pending":
+        return
+    run, content = wait.question["run"], _content(filled)
+    with suppress(Conflict):
+        if wait.kind == "approval":
+            await engine.decide(caller, Decision(id, content.get("approve") is True))
+        elif wait.kind == "input":
+            # Only a run at rest takes an answer, and an approval may have woken it.
+            waiting = await engine.result(await engine.run(caller, run))
+            if [asked["id"] for asked in waiting.get("questions", ())[:1]] != [id]:
+                return
+            if isinstance(text := content.get("answer"), str):
+                await engine.reply(caller, run, Message("user", text))
+            else:
+                await engine.cancel(caller, run)
 
 
 def _content(filled: object) -> Json:

@@ -1,7 +1,6 @@
 """One client on this process's stdin and stdout, in either version."""
 
 import asyncio
-import logging
 from collections.abc import Coroutine
 from contextlib import aclosing
 from typing import Any
@@ -16,8 +15,6 @@ from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.rpc import mcp, messages
 from llamphouse_server.rpc.messages import Id, Request, Response, RpcError
-
-log = logging.getLogger("llamphouse")
 
 
 class McpStdio:
@@ -69,10 +66,6 @@ class McpStdio:
                 async for message in said:
                     self._write(message)
                     await self._pipes.drain()
-        except Exception:
-            log.exception("tools/call failed")
-            error = RpcError(messages.INTERNAL_ERROR, "the call failed; see the server's log")
-            self._write(messages.failure(id, error))
         finally:
             self._calls.pop(id, None)
             await call.abandon()

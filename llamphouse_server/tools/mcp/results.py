@@ -27,8 +27,8 @@ def outcome(result: Json, secrets: Secrets) -> Outcome:
         else:
             texts.append(_text(block))
     data = result.get("structuredContent")
-    if data is not None and not _is_said(data, texts):
-        texts.append(dump(data))
+    if data not in (None, {"content": content}) and not _is_said(data, texts):
+        texts.append(dump(_without_files(data)))
     text = "\n".join(texts or [f"(an image, {image.media_type})" for image in images])
     if result.get("isError"):
         return Outcome("failed", secrets.redact(text) or "it gave no reason", images=tuple(images))
@@ -52,6 +52,17 @@ def _text(block: Json) -> str:
     facts = (holder.get(key) for key in ("name", "uri", "mimeType", "description"))
     named = ", ".join(str(fact)[:500] for fact in facts if fact)
     return f"({block.get('type', 'content')}, not shown: {named})"
+
+
+def _without_files(data: Any) -> Any:
+    if isinstance(data, list):
+        return list(map(_without_files, data))
+    if not isinstance(data, dict):
+        return data
+    is_file = "mimeType" in data and data.get("type", "image") in ("image", "audio", "blob")
+    encoded = [key for key in ("data", "blob") if is_file and isinstance(data.get(key), str)]
+    kept = {key: _without_files(value) for key, value in data.items()}
+    return kept | dict.fromkeys(encoded, "(base64, not shown)")
 
 
 def _is_said(data: Any, texts: list[str]) -> bool:
