@@ -9,7 +9,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.agents import Declared, read_agent
 from llamphouse_server.domain.errors import BadConfig, Fault
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.owners import LOCAL
+from llamphouse_server.domain.owners import LOCAL, Caller
 from llamphouse_server.engine.python.config import BaseConfigStore, BaseParam, checked
 from llamphouse_server.store import records
 from llamphouse_server.store.interface import Database
@@ -80,6 +80,13 @@ class Agent:
     async def on_shutdown(self) -> None:
         """Called once, when the application stops."""
 
+    async def set_config(self, app: Any, values: Json) -> None:
+        """Store values for its parameters in the `LLAMPHouse` that serves it, replacing all."""
+        if not app.served:
+            await app.start()
+        for engine in {served.engine for served in app.served.values()}:
+            await engine.roster.agent(Caller(), self.id).code.set_config(engine.database, values)
+
     def _fill_in(self) -> None:
         if not self.name:
             self.name = self.id
@@ -95,6 +102,7 @@ class Program:
             raise BadConfig(f"'agents' takes instances of Agent, such as MyAgent(id=…): {agent!r}")
         agent._fill_in()  # A subclass need not have called `__init__`.
         self.agent, self._store = agent, config_store
+        self.durable = agent.durable or getattr(agent.run, "__func__", None) is Agent.run
 
     def declare(self) -> Declared:
         agent, source = self.agent, type(self.agent).__name__
@@ -132,7 +140,7 @@ class Program:
         if self._store:
             stored = await asyncio.to_thread(self._store.resolve_config, agent.id)
         else:
-            stored = await database.peek(lambda tx: records.get(tx, *_RECORD, agent.id)) or {}
+            stored = await database.peek(lambda tx: records.get(tx, *_RECORD, agent.id) or {})
         values = ((param, stored.get(param.key, param.default)) for param in agent.config)
         return {p.key: p.default if p.problem_with(value) else value for p, value in values}
 

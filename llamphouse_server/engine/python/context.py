@@ -31,7 +31,7 @@ class Context(Notes):
         """Add to the thread. An assistant's message takes the place of what has been streamed."""
         if role != "assistant" and role != "user":
             raise ValueError(f"a message's role is 'assistant' or 'user', not {role!r}")
-        extra = {"metadata": metadata} if metadata else {}
+        extra: Json = {"metadata": metadata} if metadata else {}
         if attachment:
             extra["attachments"] = attachment if isinstance(attachment, list) else [attachment]
         message = Message(role, _text(content), extra=to_json(extra) or None)  # type: ignore[arg-type]

@@ -60,13 +60,16 @@ def enclosing_steps() -> tuple[str, ...]:
     return _place.get().inside
 
 
-def plain(value: Any, depth: int = 20) -> Any:
+def plain(value: Any, parents: tuple[int, ...] = ()) -> Any:
     """The part of a value that is JSON, and so reads the same in every process."""
-    if isinstance(value, dict) and depth:
-        return {key: plain(v, depth - 1) for key, v in value.items() if isinstance(key, str | int)}
-    if isinstance(value, list | tuple) and depth:
-        return [plain(item, depth - 1) for item in value]
-    return value if isinstance(value, str | int | float | None) else f"<{type(value).__name__}>"
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, dict | list | tuple) and id(value) not in parents and len(parents) < 20:
+        parents = (*parents, id(value))
+        if not isinstance(value, dict):
+            return [plain(item, parents) for item in value]
+        return {str(k): plain(v, parents) for k, v in value.items() if isinstance(k, str | int)}
+    return f"<{type(value).__name__}>"
 
 
 class Baton:

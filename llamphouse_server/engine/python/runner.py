@@ -64,7 +64,7 @@ async def _begin(engine: "Engine", journal: Journal) -> Session:
         raise Fault(f"the Python agent '{run.agent}' is not part of this application any more")
     passes = [step for step in journal.steps.values() if step.kind == "pass"]
     unfinished = passes[-1] if passes and passes[-1].status == "started" else None
-    if not program.agent.durable and (unfinished or (run.fence > 1 and not passes)):
+    if not program.durable and (unfinished or (run.fence > 1 and not passes)):
         raise Fault("interrupted", code="interrupted")
     stored = []
     if begun := unfinished:
@@ -74,7 +74,7 @@ async def _begin(engine: "Engine", journal: Journal) -> Session:
         where = {"tail": attempt.thread.tail, "seq": attempt.feed.last}
         begun = journal.step("pass", "started", where)._replace(key=f"p{len(passes) + 1}")
         # A first pass that cannot be replayed needs no record: its fence says that it began.
-        if program.agent.durable or passes:
+        if program.durable or passes:
             await journal.commit(Entry(steps=[begun]))
     session = Session(engine, program, journal, begun, stored)
     await session.see_up_to(begun.data["tail"])

@@ -42,7 +42,7 @@ class Session:
     ) -> None:
         """`begun` is the step of this call, and `stored` the events that it has left so far."""
         self.engine, self.program, self.begun = engine, program, begun
-        self.durable = program.agent.durable
+        self.durable = program.durable
         self.loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self.replay = Replay(begun.key, journal.steps)
         self.speech = Speech(stored, self._is_behind, self.durable)
