@@ -115,7 +115,9 @@ class Roster:
             *given.tools,
         ]
         instructions = agent.instructions if given.instructions is None else given.instructions
-        parts = [instructions, *(offer.prompt for offer in offers), given.more_instructions]
+        # A Python agent's loop adds the toolsets' prompts itself.
+        offered = [offer.prompt for offer in offers if kind != "python"]
+        parts = [instructions, *offered, given.more_instructions]
         prompts = {
             model.id: "\n\n".join(filter(None, (model.system_prompt, *parts)))
             for model in (
@@ -126,7 +128,7 @@ class Roster:
         return Setup(
             Terms(
                 agent=agent.id,
-                prompts=prompts or {"": "\n\n".join(filter(None, parts))},
+                prompts=prompts or {given.model or "": "\n\n".join(filter(None, parts))},
                 tools=tuple({spec.name: spec for spec in tools}.values()),
                 settings=agent.settings | (given.settings or {}),
                 strict=agent.permission == "strict",

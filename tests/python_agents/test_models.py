@@ -174,3 +174,13 @@ def test_the_apps_own_client_sends_the_request(house, model, kind):
         True,
     )
     assert "[redacted] is revoked" in house.ask()["error"]["message"]
+
+
+def test_the_runs_model_reaches_run_and_its_loop(house, model):
+    @agent
+    async def chooser(context):
+        await context.ask_model(instructions=context.run.model)
+
+    model.script("OK")
+    house(chooser).ask(overrides=Overrides(model="openai:other"))
+    assert (model.requests[0].body["model"], model.requests[0].system) == ("other", "openai:other")
