@@ -53,7 +53,7 @@ class Calls:
             usable = len(call.id) <= 40 and legal_name(call.id) and call.id not in used
             id = call.id if usable else new_id("call")
             used.add(id)
-            args, problem = _arguments(call)
+            args, problem = arguments_of(call)
             calls.append(Call(id, as_legal_name(call.name), dump(args)))
             data = {"id": id, "name": calls[-1].name, "args": args}
             entry.events.append(("tool_call", data))
@@ -218,7 +218,7 @@ def _call(step: Step) -> Json:
     return {key: step.data[key] for key in ("id", "name", "args")}
 
 
-def _arguments(call: Call) -> tuple[Json, str | None]:
+def arguments_of(call: Call) -> tuple[Json, str | None]:
     """The call's arguments; or none, and what is wrong with them."""
     try:
         args = strict_json.decode(call.arguments.strip() or "{}", strict_json.MAX_DEPTH // 2)

@@ -9,7 +9,7 @@ from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.tools import as_legal_name, legal_name
 from llamphouse_server.engine import history
 from llamphouse_server.engine.attempt import Entry
-from llamphouse_server.engine.calls import _arguments
+from llamphouse_server.engine.calls import arguments_of
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.python.session import Session
 from llamphouse_server.engine.python.views import ToolOutput
@@ -29,7 +29,7 @@ async def record_results(session: Session, calls: Sequence[Call], values: Sequen
             for call, value in zip(calls, values, strict=True):
                 usable = len(call.id) <= 40 and legal_name(call.id) and call.id not in used
                 id, name = call.id if usable else new_id("call"), as_legal_name(call.name)
-                data = {"id": id, "name": name, "args": _arguments(call)[0]}
+                data = {"id": id, "name": name, "args": arguments_of(call)[0]}
                 asking.calls += (Call(id, name, dump(data["args"])),)
                 entry.steps.append(session.journal.step("tool", "done", data))
                 entry.messages.append(Outcome("done", value).message(run, entry.steps[-1]))
