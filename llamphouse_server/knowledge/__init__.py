@@ -1,0 +1,1 @@
+"""What agents look things up in: documents, past conversations and tables."""
