@@ -128,7 +128,7 @@ class Callbacks:
 
         def read(tx: Tx) -> tuple[Run, dict[str, str], bytes] | None:
             run = runs.get(tx, delivery.owner, delivery.run)
-            return run and (run, *push.notification(tx, run, delivery.body))
+            return (run, *push.notification(tx, run, delivery.body)) if run else None
 
         if not (found := await self._database.read(read)):
             return None

@@ -8,12 +8,11 @@ from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.a2a import errors
 from llamphouse_server.api.a2a.call import Call, Stream
-from llamphouse_server.api.a2a.errors import BadVersion
+from llamphouse_server.api.a2a.errors import BadVersion, NotJson
 from llamphouse_server.api.a2a.operations import CALLS, STREAMS
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine.a2a.content import UnsupportedContent
 from llamphouse_server.engine.a2a.reading import camel
 from llamphouse_server.engine.a2a.spelling import RPC_03, V1, Spelling
 from llamphouse_server.http.asgi import App
@@ -36,6 +35,7 @@ def rest_error(spelling: Spelling) -> Callable[[Fault], Json]:
 async def rpc(prefix: str, visit: Visit) -> App:
     limits, id = visit.engine.limits, None
     try:
+        _check_media_type(visit)
         try:
             given = strict_json.decode(
                 await visit.request.body(limits.body_bytes), limits.json_depth
@@ -44,7 +44,6 @@ async def rpc(prefix: str, visit: Visit) -> App:
             raise RpcError(PARSE_ERROR, f"the request is not valid JSON: {error}") from None
         if isinstance(given, dict) and type(given.get("id")) in (str, int):
             id = given["id"]
-        _check_media_type(visit)
         request = messages.read(given)
         if not isinstance(request, messages.Request):
             raise RpcError(INVALID_REQUEST, "a request must have a 'method'")
@@ -58,7 +57,7 @@ async def rpc(prefix: str, visit: Visit) -> App:
     except Fault as fault:
         # What is not about A2A keeps its HTTP status, for clients and proxies to act on.
         return json_response(
-            rpc_error(fault, id), 200 if fault.status in (400, 404, 409) else fault.status
+            rpc_error(fault, id), 200 if fault.status in (400, 404, 409, 415) else fault.status
         )
 
 
@@ -110,4 +109,4 @@ def _check_version(call: Call) -> None:
 
 def _check_media_type(visit: Visit) -> None:
     if "json" not in visit.request.headers.get("content-type", "json").lower():
-        raise UnsupportedContent("send the header 'Content-Type: application/json'")
+        raise NotJson("send the header 'Content-Type: application/json'")

@@ -1,4 +1,4 @@
-"""Agents' cards. One document holds the fields of both versions."""
+"""Agents' cards. Unless a client asks for 1.0, one document holds the fields of both versions."""
 
 import os
 from collections.abc import Iterable
@@ -21,8 +21,6 @@ from llamphouse_server.http.messages import Response, json_response
 PATH = "/.well-known/agent-card.json"
 BINDINGS = ("JSONRPC", "HTTP+JSON")
 SKILL_LISTS = ("tags", "examples", "inputModes", "outputModes")
-# 1.0 reads the first key, and 0.3 the others.
-BEARER = {"httpAuthSecurityScheme": {"scheme": "Bearer"}, "type": "http", "scheme": "bearer"}
 
 
 async def public(prefix: str, visit: Visit) -> App:
@@ -35,7 +33,7 @@ async def public(prefix: str, visit: Visit) -> App:
         raise NotFound(f"there is no agent '{id[:100]}'")
     body = strict_json.encode(card(visit, prefix, roster.agents[id], keyed=keyed))
     tag = f'"{digest(body.decode())}"'
-    headers = [("cache-control", "private, max-age=300"), ("etag", tag)]
+    headers = [("cache-control", "private, max-age=300"), ("etag", tag), ("vary", "A2A-Version")]
     if tag in visit.request.headers.get("if-none-match", ""):
         return Response(status=304, headers=headers)
     return Response(body, content_type="application/json", headers=headers)
@@ -84,8 +82,12 @@ def card(
         home = os.environ.get("LLAMPHOUSE_PROVIDER_URL") or visit.base_url
         document["provider"] = {"organization": organization, "url": home}
     if keyed:
-        document["securitySchemes"] = {"key": BEARER}
+        document["securitySchemes"] = {"key": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}}
         document["securityRequirements"] = [{"schemes": {"key": {"list": []}}}]
+    if visit.request.headers.get("a2a-version", "").startswith("1."):
+        return document
+    if keyed:
+        document["securitySchemes"]["key"] |= {"type": "http", "scheme": "bearer"}
         document["security"] = [{"key": []}]
     return document | {
         "url": url,

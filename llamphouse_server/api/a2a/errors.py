@@ -23,6 +23,10 @@ class BadVersion(Invalid):
     code = "version_not_supported"
 
 
+class NotJson(Invalid):
+    status, code = 415, "content_type_not_supported"
+
+
 class Kind(NamedTuple):
     number: int
     status: str

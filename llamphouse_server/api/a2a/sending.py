@@ -112,7 +112,8 @@ async def _start(call: Call, said: Said) -> tuple[Run, int]:
 async def _address(call: Call, context: str | None) -> Address:
     """A context is a thread's id, or else a name of the client's choosing."""
     find = partial(threads.get, owner=call.visit.caller.owner, id=context or "")
-    if context and await call.visit.engine.database.peek(find):
+    thread = await call.visit.engine.database.peek(find) if context else None
+    if thread:
         return Address(call.agent, session=context)
     return Address(call.agent, name=context)
 

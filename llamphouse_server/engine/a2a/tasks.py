@@ -88,7 +88,7 @@ def snapshot(tx: Tx, run: Run, history: int | None, *, artifacts: bool = True) -
 
 
 def bare(run: Run, status: Status) -> Task:
-    return Task(run.id, context_of(run), status, None, None, {"assistant_id": run.agent})
+    return Task(run.id, context_of(run), status, None, None, {"agent": run.agent})
 
 
 def context_of(run: Run) -> str:
