@@ -13,7 +13,6 @@ from llamphouse_server.domain.runs import AT_REST, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import admission, imported
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.setup import Setup
 from llamphouse_server.store import messages, records, runs, threads, turns
 
 if TYPE_CHECKING:
@@ -43,10 +42,12 @@ async def accept(
     """
     if engine.stopping:
         raise Unavailable("the server is stopping; send the request again")
+    if not keep and (given := ask.overrides):
+        # The setup holds the caller's instructions and must go too, so no other run may share it.
+        id = new_id("run")
+        settings = (given.settings or {}) | {UNKEPT: id}
+        ask = ask._replace(run=id, overrides=given._replace(settings=settings))
     setup, ask = await engine.prepare(caller, engine.roster, ask)
-    if not keep:
-        setup = Setup(setup.terms)
-        setup.id = new_id("setup")  # It holds the caller's instructions, so no run may share it.
 
     def work(life: Lifecycle) -> Run:
         thread = _thread(life, caller, setup.terms.agent, origin, keep)
@@ -55,7 +56,7 @@ async def accept(
         to = Address(ask.to.agent, session=thread.id)
         run = admission.accept(life, caller, setup, ask._replace(to=to, said=said, extra=extra))
         if not keep:
-            records.put(life.tx, run.owner, UNKEPT, run.id, {"run": run.id}, thread.id)
+            records.put(life.tx, run.owner, UNKEPT, run.id, {}, thread.id)
         return run
 
     return await engine.transact(work)
@@ -63,14 +64,14 @@ async def accept(
 
 def discard(life: Lifecycle, run: Run) -> None:
     """Remove a run that was not to be kept, and its owner's others that a crash has left."""
-    for id in [record["run"] for record in records.every(life.tx, run.owner, UNKEPT)]:
+    long_ago = time.time() - READ_WITHIN_SECONDS
+    marked = turns.marked(life.tx, run.owner, UNKEPT, long_ago)
+    for id in dict.fromkeys([run.id, *marked]):
         other = runs.get(life.tx, run.owner, id)
         if other and (id == run.id or _is_forgotten(other)):
             thread = life.thread(other.owner, other.thread)
-            setups = turns.setups(life.tx, thread)
+            turns.delete_setups(life.tx, thread, naming=other.id)
             life.delete(thread)
-            for setup in setups:
-                turns.delete_setup(life.tx, run.owner, setup, may_be_shared=setup != other.setup)
 
 
 def delete(life: Lifecycle, run: Run) -> None:

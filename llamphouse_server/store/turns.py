@@ -50,13 +50,19 @@ def delete_messages(tx: Tx, thread: Thread, run: Run) -> None:
     messages.revise(tx, thread, (), 0)
 
 
-def setups(tx: Tx, thread: Thread) -> set[str]:
-    """Those of the thread's runs."""
-    sql = "SELECT setup FROM runs WHERE owner = ? AND thread = ?"
-    return {id for (id,) in tx.execute(sql, (thread.owner, thread.id))}
+def marked(tx: Tx, owner: str, kind: str, before: float) -> list[str]:
+    """The runs made before then that have a record of this kind under their id."""
+    sql = (
+        "SELECT id FROM records WHERE owner = ? AND kind = ? AND (SELECT created_at FROM runs"
+        " WHERE runs.owner = records.owner AND runs.id = records.id) < ?"
+    )
+    return [id for (id,) in tx.execute(sql, (owner, kind, before))]
 
 
-def delete_setup(tx: Tx, owner: str, id: str, *, may_be_shared: bool) -> None:
-    used = "SELECT 1 FROM runs WHERE owner = ? AND setup = ? LIMIT 1"
-    if not (may_be_shared and tx.execute(used, (owner, id)).fetchone()):
-        tx.execute("DELETE FROM setups WHERE owner = ? AND id = ?", (owner, id))
+def delete_setups(tx: Tx, thread: Thread, naming: str) -> None:
+    """Of those that the thread's runs have, each that holds this id."""
+    tx.execute(
+        "DELETE FROM setups WHERE owner = ? AND content LIKE ?"
+        " AND id IN (SELECT setup FROM runs WHERE owner = ? AND thread = ?)",
+        (thread.owner, f"%{naming}%", thread.owner, thread.id),
+    )

@@ -4,10 +4,10 @@ import asyncio
 import statistics
 
 from tests.bench.load import WIRES, Wire
-from tests.bench.run_cpu import ROUNDS, one_round
+from tests.bench.run_cpu import one_round
 from tests.bench.target import running_server
 
-BAR = 1.5
+ROUNDS, BAR = 3, 1.5
 
 
 def responses(**options):

@@ -1,4 +1,4 @@
-"""The official client, with strict validation, on a server with a declared and two Python agents."""
+"""The official client, with strict validation, on a server with declared and Python agents."""
 
 import sqlite3
 from contextlib import closing

@@ -106,6 +106,7 @@ def test_with_store_false_nothing_stays(rig, streams, agent):
     made = list(made)[-1].response if streams else made
     assert said(rig.model.requests[-1]) == ["kept", "Got: kept", secret]
     assert made.output_text == f"Got: {secret}"
+    assert made.id.removeprefix("resp_") not in str(rig.model.requests[-1].body)
     assert rig.stores("Got: kept") and not rig.stores(secret)
 
 
@@ -204,3 +205,10 @@ def test_an_agents_question_is_answered_by_the_next_response(rig):
 def test_a_bad_request_names_its_cause(rig, options, cause):
     with pytest.raises(openai.BadRequestError, match=cause):
         create(rig, **options)
+
+
+def test_a_function_call_beside_an_approval_is_handed_back_after_it(rig):
+    rig.model.script([call("weather", city="Oslo"), call("refund", order="r-4")])
+    made = create(rig, model="shop", tools=TOOLS)
+    after = create(rig, [answer(made.output[0], True)], "shop", previous_response_id=made.id)
+    assert [item.type for item in after.output] == ["function_call"]

@@ -1,4 +1,4 @@
-"""Every route of Chat Completions and Responses, walked by callers with no right to what they name."""
+"""Every route of Chat Completions and Responses, walked by callers with no right to it."""
 
 import json
 
