@@ -4,7 +4,9 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
@@ -12,14 +14,21 @@ from llamphouse_server.domain.agents import Declared, read_agent
 from llamphouse_server.domain.errors import BadConfig, StoreFailure
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.limits import read_limits
+from llamphouse_server.domain.owners import LOCAL
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.roster import Roster
 from llamphouse_server.engine.toolsets import Toolsets
 from llamphouse_server.engine.worker import Presence, Role, Worker
 from llamphouse_server.models import catalog
-from llamphouse_server.store.interface import Database
+from llamphouse_server.models.redaction import Secrets
+from llamphouse_server.models.sources import Sources
+from llamphouse_server.store import runs
+from llamphouse_server.store.interface import EVERYONE, Database, Tx, acting_for
 from llamphouse_server.store.sqlite import SqliteDatabase
 from llamphouse_server.tools import registry
+
+if TYPE_CHECKING:
+    from llamphouse_server.store.postgres_url import PostgresDataStore
 
 AGENT_SUFFIX = ".agent.json"
 
@@ -28,54 +37,89 @@ _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 
 
-class _Alone(Presence):
-    """No other process can reach a store in memory."""
+# By Postgres database, the workspace that this process opened it for.
+_USERS: dict[str, str] = {}
 
-    def arrive(self, worker: str) -> None: ...
+
+class _Unseen(Presence):
+    """Leaves nothing on disk."""
+
+    def arrive(self, worker: str) -> list[str]:
+        return []
 
     def leave(self, worker: str) -> None: ...
 
 
 class Workspace:
-    def __init__(self, folder: str | os.PathLike[str], in_memory: bool = False) -> None:
-        self.folder, self.in_memory = os.path.abspath(folder), in_memory
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        in_memory: bool = False,
+        store: "PostgresDataStore | None" = None,
+    ) -> None:
+        self.folder, self.in_memory, self.store = os.path.abspath(folder), in_memory, store
         self.dot = os.path.join(self.folder, ".lampson")
         self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
-        self._file = os.path.join(self.state, "llamphouse.db")
+        self.file = os.path.join(self.state, "llamphouse.db")
 
     async def open_engine(
         self, role: Role, programs: Iterable[Declared] = (), make: Callable[..., Engine] = Engine
     ) -> Engine:
         """`programs` are the Python agents, which come before those in files."""
-        has_config = os.path.lexists(os.path.join(self.dot, "config.json"))
-        config = self._read("config.json") if has_config else self._fields({}, "config.json")
-        config.only(("$schema", "limits", *catalog.KEYS, *registry.CONFIG_KEYS))
+        config = self._config()
+        config.only(("$schema", "database", "limits", *catalog.KEYS, *registry.CONFIG_KEYS))
         limits, http = read_limits(config.child("limits")), HttpClient()
         models = catalog.Catalog(config, self.dot, os.environ, http)
         toolsets = Toolsets()
         roster = Roster(list(self._agents(programs)), models, toolsets, limits)
 
-        database = self._open_memory() if self.in_memory else await self.open_database()
-        presence = (_Alone if self.in_memory else Presence)(os.path.join(self.state, "workers"))
-        worker = Worker(role, presence, limits.lease_seconds)
-        await database.write(lambda _: worker.presence.arrive(worker.id))
+        # An app that started this process is its only caller.
+        usual_owner = LOCAL if role == "local" else ""
+        database = self._open_memory() if self.in_memory else await self.open_database(usual_owner)
+        worker = Worker(role, self._presence(database), limits.lease_seconds)
+        await database.write(partial(_arrive, worker=worker))
         engine = make(database, worker, roster, models, toolsets, http, limits)
         try:
             registry.install(registry.Premises(self.folder, self.dot, self.state, config, engine))
         except BadConfig:
             await engine.close()
             raise
-        engine.start()
+        with acting_for(EVERYONE):  # Its duties look after every owner's runs.
+            engine.start()
         return engine
 
-    async def open_database(self) -> SqliteDatabase:
+    async def open_database(self, usual_owner: str = "") -> Database:
+        if not (store := self.postgres()):
+            return await self.open_sqlite()
+        if _USERS.setdefault(store.place, self.folder) != self.folder:
+            raise BadConfig(
+                f"{_USERS[store.place]} and {self.folder} would share their keys and threads in"
+                f" {store.place}; give each workspace a 'database' of its own in its config.json"
+            )
+        from llamphouse_server.store.postgres import PostgresDatabase
+
+        database = PostgresDatabase(store, usual_owner)
+        await database.open()
+        return database
+
+    def postgres(self) -> "PostgresDataStore | None":
+        """The one that the program gave, else the config's, else the environment's."""
+        if self.store:
+            return self.store
+        config, url = self._config(), os.environ.get("LLAMPHOUSE_DATABASE_URL", "").strip()
+        if written := config.get("database", str):
+            entry = self._fields({"database": written}, "config.json")
+            url = Sources(self.dot, os.environ, Secrets()).expand(entry).get("database", str) or url
+        if not url:
+            return None
+        from llamphouse_server.store.postgres_url import PostgresDataStore
+
+        return PostgresDataStore(url)
+
+    async def open_sqlite(self) -> SqliteDatabase:
         try:
-            os.makedirs(self.state, mode=0o700, exist_ok=True)
-            if not os.path.exists(ignore := os.path.join(self.state, ".gitignore")):
-                os.chmod(self.state, 0o700)
-                with open(ignore, "w", encoding="utf-8") as file:
-                    file.write("*\n")
-            database = SqliteDatabase(self._file)
+            self._make_state()
+            database = SqliteDatabase(self.file)
         except OSError as error:
             raise StoreFailure(
                 f"cannot keep the database in {self.state} ({error.strerror}); make that folder"
@@ -84,10 +128,32 @@ class Workspace:
         await database.open()
         return database
 
+    def _make_state(self) -> None:
+        os.makedirs(self.state, mode=0o700, exist_ok=True)
+        if not os.path.exists(ignore := os.path.join(self.state, ".gitignore")):
+            os.chmod(self.state, 0o700)
+            with open(ignore, "w", encoding="utf-8") as file:
+                file.write("*\n")
+
+    def _presence(self, database: Database) -> Presence:
+        folder = os.path.join(self.state, "workers")
+        if isinstance(database, SqliteDatabase):
+            return Presence(folder)
+        if not self.in_memory:
+            with suppress(OSError):  # A node needs no disk: then leases alone decide.
+                self._make_state()
+                if os.access(self.state, os.W_OK):
+                    return Presence(folder, elsewhere=True)
+        return _Unseen(folder, elsewhere=not self.in_memory)
+
+    def _config(self) -> Fields:
+        exists = os.path.lexists(os.path.join(self.dot, "config.json"))
+        return self._read("config.json") if exists else self._fields({}, "config.json")
+
     def _open_memory(self) -> Database:
         from llamphouse_server.store.memory import MemoryDatabase
 
-        return MemoryDatabase(keys_in=self._file)
+        return MemoryDatabase(keys_in=self.file)
 
     def _agents(self, programs: Iterable[Declared]) -> Iterator[Declared]:
         folder = os.path.join(self.dot, "agents")
@@ -123,6 +189,11 @@ class Workspace:
 
     def _fields(self, value: object, name: str) -> Fields:
         return Fields(value, f".lampson/{name}", error=BadConfig)
+
+
+def _arrive(tx: Tx, worker: Worker) -> None:
+    for dead in worker.presence.arrive(worker.id):
+        runs.set_lease(tx, dead, 0)  # Its file is gone, and other machines never saw that.
 
 
 def _each_key_once(pairs: list[tuple[str, Any]]) -> Json:

@@ -10,8 +10,10 @@ import time
 from pathlib import Path
 
 from llamphouse import Lampson
+from tests import services
 
 MODES = ("local", "builtin", "uvicorn")
+CLUSTER_MODES = ("postgres", "postgres+redis")  # On the built-in server.
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "llamphouse"]
 
@@ -68,6 +70,13 @@ class Stage:
         self.server = None
         self._servers, self._clients = [], []
         folder.mkdir(exist_ok=True)
+        self.database_url = self.redis = None
+        if mode in CLUSTER_MODES:
+            self.database_url = services.postgres().database()
+            self.env["LLAMPHOUSE_DATABASE_URL"] = self.database_url
+        if mode == "postgres+redis":
+            self.redis = services.Redis().start()
+            self.env["LLAMPHOUSE_REDIS_URL"] = self.redis.url
 
     def write(self, name, content):
         """A file under `.lampson/`: bytes or text as they are, and anything else as JSON."""
@@ -117,3 +126,5 @@ class Stage:
             client.close()
         for server in self._servers:
             server.kill()
+        if self.redis:
+            self.redis.close()

@@ -14,6 +14,7 @@ from llamphouse_server.http.asgi import App, Message, Receive, Scope, Send
 from llamphouse_server.http.lifespan import Lifespan
 from llamphouse_server.http.messages import Request, json_response
 from llamphouse_server.http.router import MethodNotAllowed, Router
+from llamphouse_server.store.interface import scope as store_scope
 
 DEFAULT_WORKSPACE = "default"
 
@@ -129,8 +130,10 @@ class Site:
         if not endpoint.needs_caller:
             if served.gate.authenticator and not endpoint.open:
                 await served.gate.admit(request, counted=endpoint.counted)
-            return Visit(request, served.engine, Caller("", agents=frozenset()), self, name)
-        caller = await served.gate.admit(request, counted=endpoint.counted)
+            caller = Caller("", agents=frozenset())
+        else:
+            caller = await served.gate.admit(request, counted=endpoint.counted)
+        store_scope.set(caller.owner)
         return Visit(request, served.engine, caller, self, name)
 
 

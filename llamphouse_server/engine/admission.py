@@ -45,6 +45,9 @@ def accept(
     life: Lifecycle, caller: Caller, setup: Setup, ask: Ask, lead: Lead | None = None
 ) -> Run:
     tx, agent = life.tx, setup.terms.agent
+    # The same request may reach two processes at once, and have no thread yet for them to lock.
+    for name in filter(None, (ask.run, ask.idempotency_key)):
+        tx.lock("request", caller.owner, name)
     thread = find_thread(tx, caller, ask.to, lock=True)
     fingerprint = _fingerprint(ask) if ask.idempotency_key else None
     if earlier := _earlier(tx, caller, ask, fingerprint):

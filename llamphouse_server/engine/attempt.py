@@ -13,6 +13,7 @@ from llamphouse_server.engine import reports
 from llamphouse_server.engine.feed import Feed
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.store import events, messages, runs, steps, waits
+from llamphouse_server.store.interface import acting_for
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.scheduler import Scheduler
@@ -93,6 +94,7 @@ class Attempt:
                 waits.save(life.tx, wait)
             if batch:
                 events.append(life.tx, run, batch)
+                life.tx.announce(run.key)
             return then(life, seq)
 
         return self.fenced(work, lambda: feed.mark_stored(seq))
@@ -118,4 +120,5 @@ class Attempt:
             self.thread = thread
             return work(life)
 
-        return self._scheduler.transact(checked, committed)
+        with acting_for(self.run.owner):  # One timer stores the text of every owner's runs.
+            return self._scheduler.transact(checked, committed)

@@ -14,7 +14,7 @@ from llamphouse_server.engine.feed import Bells
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.transcripts import Transcripts
 from llamphouse_server.engine.worker import Worker
-from llamphouse_server.store.interface import Database, Tx
+from llamphouse_server.store.interface import Database, Tx, scope
 
 T = TypeVar("T")
 
@@ -58,19 +58,29 @@ class Scheduler:
     def transact(
         self, work: Callable[[Lifecycle], T], committed: Callable[[], None] | None = None
     ) -> Awaitable[T]:
-        life: Lifecycle
+        life: Lifecycle | None = None
 
         def run(tx: Tx) -> T:
             nonlocal life
             life = Lifecycle(tx, self.worker, self.limits)
-            return work(life)
+            value = work(life)
+            for key in life.moved:
+                tx.announce(key)
+            return value
 
         def react() -> None:
             if committed:
                 committed()
+            assert life
             self._react(life)
 
-        return self.database.write(run, react)
+        def doubt() -> None:
+            """The commit may have given this worker runs that no attempt will be started for."""
+            for key, moved in life.moved.items() if life else ():
+                if moved.status == "running":
+                    self.worker.abandoned[key] = moved.fence
+
+        return self.database.write(run, react, doubt)
 
     def store_soon(self, attempt: Attempt) -> None:
         """One timer for all runs, so that their text shares a commit."""
@@ -117,8 +127,8 @@ class Scheduler:
                 self.drop(earlier, run if run.status in AT_REST else None)
             if run.status in FINAL:
                 self.end_suspended(key)
-            if self.faults.pop(key, None):
-                del self.worker.abandoned[key]
+            self.faults.pop(key, None)
+            self.worker.abandoned.pop(key, None)
             if run.status == "running":
                 attempt = self.attempts[key] = Attempt(self, run, life.locked[run.thread])
                 # A run outlives the request that started it, and takes none of its variables.
@@ -131,6 +141,7 @@ class Scheduler:
             self.transcripts.forget(thread)
 
     async def _work(self, attempt: Attempt) -> None:
+        scope.set(attempt.run.owner)
         try:
             try:
                 await self._execute(attempt)

@@ -18,17 +18,19 @@ Role = Literal["local", "server", "observer"]
 class Presence:
     """Each worker locks a file of its own, so that the others see its death at once."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: str, *, elsewhere: bool = False) -> None:
+        """With `elsewhere`, a worker that has no file may be on another machine."""
+        self._folder, self._elsewhere = folder, elsewhere
 
-    def arrive(self, worker: str) -> None:
-        """Call this under the write lock: a file that is not locked yet looks dead."""
+    def arrive(self, worker: str) -> list[str]:
+        """Gives the dead. Call this under the write lock: a file not locked yet looks dead."""
         os.makedirs(self._folder, exist_ok=True)
-        for other in os.listdir(self._folder):
-            if not self.lives(other):
-                self._remove(other)
+        dead = [other for other in os.listdir(self._folder) if not self.lives(other)]
+        for other in dead:
+            self._remove(other)
         self._own = os.open(os.path.join(self._folder, worker), os.O_RDWR | os.O_CREAT, 0o600)
         system.try_lock(self._own)
+        return dead
 
     def leave(self, worker: str) -> None:
         os.close(self._own)
@@ -38,7 +40,7 @@ class Presence:
         try:
             descriptor = os.open(os.path.join(self._folder, worker), os.O_RDWR)
         except FileNotFoundError:
-            return False
+            return self._elsewhere
         try:
             return not system.try_lock(descriptor)
         finally:

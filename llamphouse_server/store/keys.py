@@ -1,4 +1,4 @@
-"""API keys."""
+"""API keys. They are looked up before any owner is known, and so among everyone's."""
 
 import time
 
@@ -16,6 +16,9 @@ def insert(tx: Tx, key: Key) -> None:
 
 
 def in_use(tx: Tx) -> list[Key]:
+    """No other writer changes the list before this transaction ends."""
+    tx.lock("keys")
+    tx.widen()
     return list(map(_key, tx.execute(f"{_SELECT} ORDER BY created_at")))
 
 
@@ -25,11 +28,13 @@ def get(tx: Tx, owner: str, id: str) -> Key | None:
 
 
 def by_hash(tx: Tx, token_hash: str) -> Key | None:
+    tx.widen()
     row = tx.execute(f"{_SELECT} AND token_hash = ?", (token_hash,)).fetchone()
     return _key(row) if row else None
 
 
 def ever_added(tx: Tx) -> bool:
+    tx.widen()
     return tx.execute("SELECT 1 FROM api_keys LIMIT 1").fetchone() is not None
 
 

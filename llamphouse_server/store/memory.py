@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from llamphouse_server.store import schema
-from llamphouse_server.store.interface import Tx
+from llamphouse_server.store.interface import Hook, Tx
 from llamphouse_server.store.lane import settle
 from llamphouse_server.store.sqlite import Connection
 
@@ -32,7 +32,7 @@ class MemoryDatabase:
         self._transact(schema.migrate)
 
     def write(
-        self, work: Callable[[Tx], T], committed: Callable[[], None] | None = None
+        self, work: Callable[[Tx], T], committed: Hook = None, in_doubt: Hook = None
     ) -> Awaitable[T]:
         future: asyncio.Future[Any] = self._loop.create_future()
 

@@ -73,6 +73,7 @@ def needing_a_worker(tx: Tx) -> list[Hold]:
 
 
 def set_lease(tx: Tx, worker: str, until: float) -> None:
+    tx.widen()
     sql = "UPDATE runs SET lease_until = ? WHERE ended_at IS NULL AND worker = ?"
     tx.execute(sql, (until, worker))
 
@@ -88,6 +89,7 @@ def set_deadline(tx: Tx, run: Run) -> None:
 
 def release(tx: Tx, worker: str) -> None:
     """Hand on a stopping worker's runs. Being queued again, they do not count as crashed."""
+    tx.widen()
     sql = (
         "UPDATE runs SET worker = NULL, status = REPLACE(status, 'running', 'queued')"
         " WHERE ended_at IS NULL AND worker = ?"

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from llamphouse import system
 from llamphouse_server.domain.errors import StoreFailure
 from llamphouse_server.store import schema
-from llamphouse_server.store.interface import Tx
+from llamphouse_server.store.interface import Hook, Tx
 from llamphouse_server.store.lane import Lane, settle
 
 T = TypeVar("T")
@@ -33,7 +33,15 @@ REMEDIES = {
 
 
 class Connection(sqlite3.Connection):
-    for_update = ""  # A writer holds the whole file.
+    """A writer holds the whole file, no row is hidden, and other processes watch for changes."""
+
+    dialect, for_update = "sqlite", ""
+
+    def lock(self, *name: str) -> None: ...
+
+    def widen(self) -> None: ...
+
+    def announce(self, run: tuple[str, str]) -> None: ...
 
 
 class _Write(NamedTuple):
@@ -63,7 +71,7 @@ class SqliteDatabase:
         await self.write(schema.migrate)
 
     def write(
-        self, work: Callable[[Tx], T], committed: Callable[[], None] | None = None
+        self, work: Callable[[Tx], T], committed: Hook = None, in_doubt: Hook = None
     ) -> Awaitable[T]:
         future: asyncio.Future[T] = self._loop.create_future()
         self._queue.append(_Write(work, committed, future))

@@ -51,8 +51,11 @@ def create(
         "INSERT INTO threads VALUES (?, ?, ?, ?, NULL, ?, ?, 0, 0, 0, 0, ?, ?)"
         " ON CONFLICT DO NOTHING",
         (owner, thread.id, agent, name, now, now, parent, dump(extra) if extra else None),
-    ).rowcount
-    return thread if made else named(tx, owner, agent, name or "", lock=True) or thread
+    )
+    if not name or made.rowcount:
+        return thread
+    # The other writer's thread may be deleted in its turn.
+    return named(tx, owner, agent, name, lock=True) or create(tx, owner, agent, name, extra, parent)
 
 
 def take_turn(tx: Tx, thread: Thread, agent: str, person: str | None) -> int:

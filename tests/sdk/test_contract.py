@@ -12,7 +12,7 @@ import pytest
 from llamphouse import LampsonError, ToolError, tool
 from llamphouse.testing import call, fail, say
 from tests.sdk.rig import PNG, Awaited, hanging, meanwhile, of_kind, refused, said, texts
-from tests.stage import MODES, eventually
+from tests.stage import CLUSTER_MODES, MODES, eventually
 
 refunds = []
 AGENTS = [{"id": "poet", "description": "Rhymes.", "instructions": "Rhyme.", "tools": ["*"]}]
@@ -48,7 +48,7 @@ class Order:
 ORDER, ORDER_JSON = Order(2, date(2026, 1, 2)), '{"count": 2, "day": "2026-01-02"}'
 
 
-@pytest.fixture(scope="module", params=MODES)
+@pytest.fixture(scope="module", params=MODES + CLUSTER_MODES)
 def engine(request):
     return request.param
 
