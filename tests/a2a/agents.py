@@ -3,8 +3,7 @@
 import asyncio
 import sys
 
-from llamphouse.core import Agent, LLAMPHouse
-from llamphouse_server.engine.python.agent import Rejected
+from llamphouse.core import Agent, LLAMPHouse, Rejected
 from llamphouse_server.serving import Listening, serve
 
 FILE = {"raw": "/wA=", "filename": "a.bin", "media_type": "application/octet-stream"}

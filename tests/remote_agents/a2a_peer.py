@@ -19,6 +19,15 @@ from starlette.applications import Starlette
 
 from tests.bench.fake_model import TOKENS
 
+DESCRIBED = {
+    "name": "Far",
+    "description": "Far away.",
+    "version": "1",
+    "default_input_modes": ["text/plain"],
+    "default_output_modes": ["text/plain"],
+    "skills": [{"id": "echo", "name": "Echo", "description": "Repeats.", "tags": ["echo"]}],
+}
+
 
 class Peer(AgentExecutor):
     def __init__(self):
@@ -59,7 +68,7 @@ def server_of(peer, listener, version="1.0", streaming=True):
     peer.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     interface = {"url": peer.url, "protocol_binding": "JSONRPC", "protocol_version": version}
     card = AgentCard(
-        name="Far", supported_interfaces=[interface], capabilities={"streaming": streaming}
+        **DESCRIBED, supported_interfaces=[interface], capabilities={"streaming": streaming}
     )
     handler = DefaultRequestHandler(peer, InMemoryTaskStore(), card)
     routes = create_jsonrpc_routes(handler, "/", enable_v0_3_compat=version == "0.3")
