@@ -31,7 +31,9 @@ def newest_first(tx: Tx, owner: str, person: str | None) -> list[Thread]:
 
 
 def children(tx: Tx, thread: Thread) -> list[Thread]:
-    return list(map(_thread, tx.execute(f"{_SELECT} AND parent = ?", (thread.owner, thread.id))))
+    # Asked directly, SQLite reads all the owner's threads rather than use the index.
+    sql = f"{_SELECT} AND id IN (SELECT id FROM threads WHERE owner = ? AND parent = ?)"
+    return list(map(_thread, tx.execute(sql, (thread.owner, thread.owner, thread.id))))
 
 
 def create(
