@@ -81,7 +81,7 @@ def test_dropped_streams_leave_nothing_behind(tmp_path, model, monkeypatch):
     app = LLAMPHouse(workspace=tmp_path)
     with built_in(app) as server, start(api := Api(server.port)) as stream:
         path = f"/runs/{until('delta', events_in(stream))['run']}/events"
-        bells = app.served["default"].engine._scheduler.bells.by_run
+        bells = app.served["default"].engine.scheduler.bells.by_run
         tasks = len(asyncio.all_tasks(server.loop))
         with ExitStack() as stack:
             for _ in range(100):
