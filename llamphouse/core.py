@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from llamphouse_server.app.adapters import AssistantAPIAdapter as AssistantAPIAdapter
     from llamphouse_server.app.adapters import BaseAPIAdapter as BaseAPIAdapter
     from llamphouse_server.app.adapters import ChatCompletionsAdapter as ChatCompletionsAdapter
+    from llamphouse_server.app.adapters import CompassAdapter as CompassAdapter
     from llamphouse_server.app.adapters import MCPAdapter as MCPAdapter
     from llamphouse_server.app.adapters import ResponsesAdapter as ResponsesAdapter
-    from llamphouse_server.app.unavailable import CompassAdapter as CompassAdapter
     from llamphouse_server.app.unavailable import DistributedWorker as DistributedWorker
     from llamphouse_server.app.unavailable import InMemoryTracingStore as InMemoryTracingStore
     from llamphouse_server.app.unavailable import PostgresDataStore as PostgresDataStore
@@ -96,7 +96,7 @@ _TABLE = (
     ("app.workers", "RateLimitPolicy RetryPolicy", "queue.types"),
     ("app.workers", "InMemoryEventQueue", "streaming.event_queue.in_memory_event_queue"),
     ("store.memory", "InMemoryDataStore", "data_stores.in_memory_store"),
-    ("app.unavailable", "CompassAdapter", "adapters.compass"),
+    ("app.adapters", "CompassAdapter", "adapters.compass"),
     ("app.unavailable", "DistributedWorker", "workers.distributed_worker"),
     ("app.unavailable", "InMemoryTracingStore", "tracing.stores.in_memory_tracing_store"),
     ("app.unavailable", "PostgresDataStore", "data_stores.postgres_store"),

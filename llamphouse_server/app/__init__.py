@@ -71,7 +71,7 @@ class LLAMPHouse:
         self.authenticator, self.worker, self.config_store = authenticator, worker, config_store
         if config_store:
             config_store.init(self.agents)
-        self.data_store, self.compass = data_store, compass
+        self.data_store = data_store
         self.run_queue = options.instance("run_queue", run_queue or InMemoryQueue(), InMemoryQueue)
         self.exclude_spans = options.listed("exclude_spans", exclude_spans)
         self.role: Role = "server"
@@ -79,7 +79,7 @@ class LLAMPHouse:
         self._site = Site(self.served)
         native.mount(self._site)
         mount_adapters(
-            self._site, None if adapters is None else options.listed("adapters", adapters)
+            self._site, None if adapters is None else options.listed("adapters", adapters), compass
         )
         for agent in self.agents:
             for trigger in options.read_triggers(agent):

@@ -53,10 +53,24 @@ class MCPAdapter(_Protocol):
     face = "mcp"
 
 
+class CompassAdapter(_Protocol):
+    """Serves Compass at another address than its usual one."""
+
+    face = "compass"
+
+    def __init__(self, prefix: str = "/compass") -> None:
+        if not prefix.strip("/"):
+            raise BadConfig("Compass needs a prefix of its own, such as '/compass'")
+        super().__init__(prefix)
+
+    def mount(self, site: Site, prefix: str) -> None:
+        import_module("llamphouse_server.compass").mount(site, prefix.replace("}/api", "}", 1))
+
+
 PROTOCOLS = (AssistantAPIAdapter, ChatCompletionsAdapter, ResponsesAdapter, A2AAdapter, MCPAdapter)
 
 
-def mount(site: Site, adapters: Iterable[Any] | None) -> None:
+def mount(site: Site, adapters: Iterable[Any] | None, compass: bool) -> None:
     protocols: dict[tuple[str, str], _Protocol] = {}
     for adapter in [kind() for kind in PROTOCOLS] if adapters is None else adapters:
         prefix = _prefix(adapter)
@@ -68,6 +82,8 @@ def mount(site: Site, adapters: Iterable[Any] | None) -> None:
             site.mounted[prefix] = Mounted(_as_asgi(adapter))
         if taken:
             raise BadConfig(f"two adapters have the prefix '{prefix}'; give each its own")
+    if compass and "/compass" not in site.mounted and "compass" not in dict(protocols.keys()):
+        protocols["compass", "/compass"] = CompassAdapter()
     # The first workspace has the protocols at the root, and every one under its name.
     for root in ("", "/w/{workspace}/api"):
         site.unmounted += [

@@ -44,7 +44,3 @@ class RetentionPolicy(Unavailable):
 
 class InMemoryTracingStore(Unavailable):
     instead = "leave tracing_store out, and read a run's steps from its receipt"
-
-
-class CompassAdapter(Unavailable):
-    instead = "take it out of adapters"
