@@ -92,6 +92,11 @@ class Postgres(Service):
         sql(self.url(), f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def end_sessions(self, url):
+        """Those on one database. Gives their number."""
+        ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s"
+        return len(sql(self.url(), ending, (url.rpartition("/")[2],)))
+
 
 class Redis(Service):
     ready = "Ready to accept connections"
@@ -102,6 +107,26 @@ class Redis(Service):
         super().__init__()
         self.argv = [server, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
         self.url = f"redis://127.0.0.1:{self.port}/0"
+
+
+class Pooler(Service):
+    """PgBouncer in transaction mode, with fewer sessions than a server opens."""
+
+    ready = "process up"
+
+    def __init__(self, server):
+        pooler = program("pgbouncer")
+        super().__init__()
+        (self.folder / "users").write_text(f'"postgres" "{PASSWORD}"')
+        (self.folder / "ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = plain\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 3\n"
+        )
+        self.argv, self._behind = [pooler, "ini"], server.port
+
+    def before(self, url):
+        return url.replace(f":{self._behind}/", f":{self.port}/")
 
 
 @cache

@@ -16,6 +16,7 @@ COMMANDS = {
     "serve": "serve workspaces, or the application in APP.py, over HTTP",
     "key": "add, list and remove API keys",
     "tools": "list and approve tool files",
+    "store": "copy the store to Postgres, or back it up",
     "mcp": "serve the agents as MCP tools on stdin and stdout",
     "run": "run the engine on stdin and stdout, as the SDK does in local mode",
 }

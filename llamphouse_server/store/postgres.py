@@ -30,7 +30,7 @@ MOST_IN_A_BATCH = 48
 RECONNECT_SECONDS = 10
 FROZEN_SECONDS = 5
 
-# A prepared statement keeps its plan, and one made while a table was small would scan it for ever.
+# Every query has an index, whatever the statistics say.
 _SETTINGS = (
     "SELECT set_config('role', ?, true), set_config('enable_seqscan', 'off', true),"
     f" set_config('jit', 'off', true), set_config('search_path', '{postgres_schema.SEARCH_PATH}',"
@@ -69,13 +69,14 @@ class PostgresDatabase:
         self._writes, self._reads = Lane(self._loop), Lane(self._loop, store.readers)
         self._writer: Writer | None = None
         self._idle: list[Connection] = []
+        self._down_since = 0.0
         self._changed: bool | None = None
         self.notifier: Notifier = PostgresNotifier(partial(Connection, store.parameters))
 
     async def open(self) -> None:
         def prepare() -> str:
             with closing(Connection(self._store.parameters)) as connection:
-                connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+                connection.begin()
                 role = postgres_schema.prepare(connection)
                 connection.execute("COMMIT").fetchall()
                 return role
@@ -171,7 +172,7 @@ class PostgresDatabase:
 
     def _read_on(self, reader: Connection, work: Callable[[Tx], T], whose: Scope) -> T:
         try:
-            reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            reader.begin("REPEATABLE READ READ ONLY")
             reader.execute(_SETTINGS, (self._role, "10min"))
             reader.enter(whose, PATIENT)
             return work(reader)
@@ -184,15 +185,18 @@ class PostgresDatabase:
                 reader.close()
 
     def _connect(self, kind: type[C]) -> C:
-        """Long enough for Postgres to restart."""
-        deadline = time.monotonic() + RECONNECT_SECONDS
+        """Waits long enough for Postgres to restart. In a longer outage it fails at once."""
         while True:
             try:
-                return kind(self._store.parameters)
+                connection = kind(self._store.parameters)
             except psycopg.OperationalError:
-                if time.monotonic() > deadline:
+                since = self._down_since = self._down_since or time.monotonic()
+                if time.monotonic() > since + RECONNECT_SECONDS:
                     raise
                 time.sleep(0.1)
+            else:
+                self._down_since = 0.0
+                return connection
 
     def _drop_writer(self) -> None:
         if self._writer:

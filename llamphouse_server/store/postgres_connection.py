@@ -6,6 +6,7 @@ at a result, and that is also where an earlier statement's error is raised.
 
 import re
 import selectors
+import time
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -20,6 +21,8 @@ from llamphouse_server.store.interface import EVERYONE, Row, Scope
 
 MOST_PREPARED = 512
 MOST_QUEUED = 256
+# A plan made while a table was small may scan it, and Postgres would keep that plan as it grows.
+PLAN_SECONDS = 1.0
 
 _MARK = re.compile(r"'[^']*'|--.*|(\?)")
 _FAILED = (pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_ABORTED)
@@ -61,7 +64,7 @@ class Connection:
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._socket, selectors.EVENT_READ)
         self._prepared: dict[str, bytes] = {}
-        self._names = count()
+        self._names, self._planned_at = count(), time.monotonic()
         # What each awaited answer belongs to: a result, the SQL being prepared, or a send's end.
         self._awaited: list[Result | str | None] = []
         self._wire.enter_pipeline_mode()
@@ -85,6 +88,12 @@ class Connection:
             self._wire.send_query_params(_numbered(sql), values)
         self._awaited.append(result := Result(self, sql))
         return result
+
+    def begin(self, isolation: str = "READ COMMITTED") -> None:
+        self.execute(f"BEGIN ISOLATION LEVEL {isolation}")
+        if not self.pooled and time.monotonic() > self._planned_at + PLAN_SECONDS:
+            self._planned_at = time.monotonic()
+            self.execute("DISCARD PLANS")
 
     def enter(self, scope: Scope, lock_timeout: str) -> None:
         self.execute(

@@ -9,9 +9,10 @@ from llamphouse_server.store.interface import Tx
 SCHEMA = "llamphouse"
 SEARCH_PATH = f"{SCHEMA}, public"  # Extensions are usually in `public`.
 
+# As an OR, the planner would take it to leave almost no rows, and any scan to be cheap.
 _VISIBLE = (
-    "owner = NULLIF(current_setting('llamphouse.owner', true), '')"
-    " OR current_setting('llamphouse.everyone', true) = 'on'"
+    "CASE current_setting('llamphouse.everyone', true) WHEN 'on' THEN true"
+    " ELSE owner = NULLIF(current_setting('llamphouse.owner', true), '') END"
 )
 _RELATIONS = (
     f"SELECT oid::regclass::text FROM pg_class WHERE relnamespace = '{SCHEMA}'::regnamespace"
@@ -45,6 +46,8 @@ def _secure_rows(tx: Tx) -> None:
         tx.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
         tx.execute(f"DROP POLICY IF EXISTS by_owner ON {table}")
         tx.execute(f"CREATE POLICY by_owner ON {table} USING ({_VISIBLE})")
+        # Among many small owners one may be huge, so no plan may count on an owner having few rows.
+        tx.execute(f"ALTER TABLE {table} ALTER owner SET (n_distinct = 1)")
 
 
 def _confined_role(tx: Tx) -> str:

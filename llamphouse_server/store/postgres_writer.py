@@ -23,9 +23,9 @@ class Writer(Connection):
     under_way = False
     _impatient = False
 
-    def begin(self) -> None:
+    def begin(self, isolation: str = "READ COMMITTED") -> None:
         self.news: set[RunKey] = set()
-        self.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+        super().begin(isolation)
 
     def apply(self, work: Callable[[Tx], Any], scope: Scope, *, first: bool) -> Outcome | None:
         """None if it is put off. Raises only when the whole transaction is lost."""

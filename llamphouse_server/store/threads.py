@@ -62,7 +62,7 @@ def create(
 
 def take_turn(tx: Tx, thread: Thread, agent: str, person: str | None) -> int:
     """Number a new run, and put the thread first in listings even if the clock went back."""
-    sql = "SELECT MAX(updated_at) FROM threads WHERE owner = ?"
+    sql = "SELECT updated_at FROM threads WHERE owner = ? ORDER BY updated_at DESC LIMIT 1"
     [(latest,)] = tx.execute(sql, (thread.owner,))
     thread.updated_at = max(time.time(), latest + 1e-6)
     thread.agent, thread.person = thread.agent or agent, thread.person or person

@@ -1,0 +1,101 @@
+"""Moving a whole store between SQLite and Postgres. The tables are found from the schemas."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from llamphouse_server.domain.errors import Conflict, Invalid, StoreFailure
+from llamphouse_server.store import schema
+from llamphouse_server.store.interface import Row, Tx
+from llamphouse_server.store.sqlite import Connection
+
+ROWS_AT_A_TIME = 200
+
+# Without generated columns, which each database fills in by itself.
+_COLUMNS = {
+    "sqlite": (
+        "SELECT tables.name, columns.name FROM sqlite_master AS tables,"
+        " pragma_table_info(tables.name) AS columns WHERE tables.type = 'table'"
+    ),
+    "postgres": (
+        "SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid"
+        " WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND attnum > 0"
+        " AND NOT attisdropped AND attgenerated = '' ORDER BY pg_class.oid, attnum"
+    ),
+}
+
+
+def from_file(target: Tx, path: str) -> dict[str, int]:
+    """Fill an empty store from one snapshot of a SQLite file. Gives the rows of each table."""
+    uri = f"{Path(path).absolute().as_uri()}?mode=ro"
+    with closing(sqlite3.connect(uri, uri=True, factory=Connection)) as source:
+        source.execute("BEGIN")
+        return _copy(source, target)
+
+
+def to_file(source: Tx, path: str) -> None:
+    """`path` is an empty file, and becomes a SQLite store or stays empty."""
+    with closing(sqlite3.connect(path, isolation_level=None, factory=Connection)) as target:
+        if isinstance(source, Connection):
+            source.backup(target)
+            target.execute("PRAGMA journal_mode=DELETE")  # One file, also while it is read.
+        else:
+            target.execute("BEGIN")
+            schema.migrate(target)
+            _copy(source, target)
+            target.commit()
+
+
+def _copy(source: Tx, target: Tx) -> dict[str, int]:
+    target.lock("copy")
+    source.widen()
+    target.widen()
+    theirs, ours = _tables(source), _tables(target)
+    if "migrations" not in theirs:
+        raise Invalid("that file is not a llamphouse store; give one that `store backup` wrote")
+    if _versions(source) != _versions(target):
+        raise Conflict(
+            "the file was last used by another version of llamphouse; run `llamphouse check` on a"
+            " workspace that has it as state/llamphouse.db, with no Postgres set"
+        )
+    # What only one database has is its own kind of index to the rest.
+    tables = [table for table in theirs if table in ours and table != "migrations"]
+    for table in tables:
+        if target.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone():
+            raise Conflict(f"the database already has {table}; copy into an empty one")
+    counts = {}
+    for table in tables:
+        columns = [f'"{name}"' for name in theirs[table] if name in ours[table]]
+        names, marks = ", ".join(columns), ", ".join("?" * len(columns))
+        for row in _rows(source, f"SELECT {names} FROM {table}"):
+            target.execute(f"INSERT INTO {table} ({names}) VALUES ({marks})", row)
+        [(wanted,)], [(counts[table],)] = (
+            tx.execute(f"SELECT COUNT(*) FROM {table}") for tx in (source, target)
+        )
+        if counts[table] != wanted:
+            raise StoreFailure(f"{counts[table]} of {wanted} {table} arrived, so nothing was kept")
+    return counts
+
+
+def _versions(tx: Tx) -> set[Row]:
+    return set(tx.execute("SELECT number FROM migrations"))
+
+
+def _tables(tx: Tx) -> dict[str, list[str]]:
+    tables: dict[str, list[str]] = {}
+    for table, column in tx.execute(_COLUMNS[tx.dialect]):
+        tables.setdefault(table, []).append(column)
+    return tables
+
+
+def _rows(tx: Tx, select: str) -> Iterator[Row]:
+    """Never a whole table in memory."""
+    if tx.dialect == "sqlite":
+        yield from tx.execute(select)
+        return
+    # Postgres holds a prepared FETCH to its first columns, so each cursor has its own name.
+    cursor = f"all_{select.rpartition(' ')[2]}"
+    tx.execute(f"DECLARE {cursor} NO SCROLL CURSOR FOR {select}")
+    while rows := tx.execute(f"FETCH {ROWS_AT_A_TIME} FROM {cursor}").fetchall():
+        yield from rows

@@ -1,0 +1,66 @@
+"""`llamphouse store copy` and `backup`."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+from llamphouse import tool
+from llamphouse.testing import call
+from tests.sdk.rig import texts
+from tests.services import postgres, sql
+
+
+@tool(approval=True)
+def refund() -> str:
+    """Pay back."""
+    return "refunded"
+
+
+def contents(file):
+    with closing(sqlite3.connect(file)) as store:
+        tables = ["threads", "messages", "setups", "runs", "steps", "events", "waits", "api_keys"]
+        return {table: set(store.execute(f"SELECT * FROM {table}")) for table in tables}
+
+
+def refusal(stage, *words):
+    done = stage.command("store", *map(str, words))
+    assert done.returncode == 1 and done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
+def test_a_workspace_moves_to_postgres_and_back_whole(served, model, tmp_path):
+    model.script("Hello, a\x00b.", call("refund"), "Done.")
+    key, url = served.key("shop")["key"], postgres().database()
+    lampson = served.client(key=key, tools=[refund])
+    lampson.ask("hi", thread="t")
+    [approval] = lampson.ask("refund me", thread="t")["approvals"]
+    assert "stop its servers" in refusal(served, "copy", url)
+    served.server.stop()
+
+    assert "1 threads" in served.command("store", "copy", url).stdout
+    assert "copy into an empty one" in refusal(served, "copy", url)
+    served.env["LLAMPHOUSE_DATABASE_URL"] = url
+    served.serve()
+    assert served.command("store", "backup", str(tmp_path / "back.db")).returncode == 0
+    before = contents(served.folder / ".lampson/state/llamphouse.db")
+    assert contents(tmp_path / "back.db") == before and all(before.values())
+
+    lampson = served.client(key=key, tools=[refund])
+    assert lampson.approve(approval["id"])["text"] == "Done."
+    assert texts(lampson.history("t"))[:2] == ["hi", "Hello, a\x00b."]
+    other = postgres().database()
+    assert served.command("store", "copy", other, "--from", tmp_path / "back.db").returncode == 0
+    assert sql(other, "SELECT status FROM waits") == [("pending",)]
+
+
+def test_a_backup_of_a_live_workspace_is_a_workspace(make_stage, model, tmp_path):
+    model.default = "ok"
+    live, restored, file = make_stage("local"), make_stage("local", "restored"), tmp_path / "b.db"
+    assert "no store" in refusal(live, "backup", file)
+    live.client().ask("hi", thread="t")
+    assert live.command("store", "backup", str(file)).returncode == 0
+    assert "exists" in refusal(live, "backup", file)
+    assert "cannot use" in refusal(live, "backup", tmp_path / "absent" / "b.db")
+    assert file.stat().st_mode & 0o077 == 0
+    shutil.copy(file, restored.write("state/llamphouse.db", b""))
+    assert texts(restored.client().history("t")) == ["hi", "ok"]
