@@ -137,3 +137,65 @@ def on_stop_signal(loop: "asyncio.AbstractEventLoop", stop: Callable[[], None]) 
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
         else:
             loop.add_signal_handler(number, stop)
+
+
+class HeldFolder:
+    """An open folder. Its entries are reached through it, and never through a link.
+
+    So renaming a folder above it changes nothing, except on Windows, which has only paths.
+    Pass `at(name)` and `dir_fd=descriptor` to the functions of `os`.
+    """
+
+    def __init__(self, name: str, parent: "HeldFolder | None" = None) -> None:
+        self.descriptor: int | None = None
+        if sys.platform == "win32":
+            self._path = parent.at(name) if parent else name
+            self.status = os.lstat(self._path)
+            if is_link(self.status) or not os.path.isdir(self._path):
+                raise NotADirectoryError(20, "Not a directory")
+        else:
+            self._path = ""
+            flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+            self.descriptor = os.open(name, flags, dir_fd=parent.descriptor if parent else None)
+            self.status = os.fstat(self.descriptor)
+
+    def at(self, name: str) -> str:
+        return os.path.join(self._path, name)
+
+    def names(self) -> list[str]:
+        return os.listdir(self._path if self.descriptor is None else self.descriptor)
+
+    def status_of(self, name: str) -> os.stat_result:
+        return os.lstat(self.at(name), dir_fd=self.descriptor)
+
+    def open(self, name: str, flags: int) -> int:
+        """An `opener` for `open`. A named pipe does not make it wait."""
+        if sys.platform != "win32":
+            flags |= os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+        return os.open(self.at(name), flags, 0o666, dir_fd=self.descriptor)
+
+    def sync(self) -> None:
+        if self.descriptor is not None:
+            os.fsync(self.descriptor)
+
+    def close(self) -> None:
+        if self.descriptor is not None:
+            os.close(self.descriptor)
+
+
+def is_link(status: os.stat_result) -> bool:
+    """A symbolic link, or a junction on Windows."""
+    import stat
+
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == 0xA0000003
+
+
+def copy_permissions(status: os.stat_result, descriptor: int) -> None:
+    """Give an open file the mode in `status` and, where we may, the group and owner."""
+    if sys.platform != "win32":
+        import contextlib
+
+        with contextlib.suppress(OSError):
+            os.fchown(descriptor, -1, status.st_gid)
+            os.fchown(descriptor, status.st_uid, -1)
+        os.fchmod(descriptor, status.st_mode & 0o777)

@@ -2,7 +2,8 @@
 
 import asyncio
 import ssl
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
@@ -16,6 +17,9 @@ __all__ = ["HttpClient", "HttpError", "HttpTimeout", "Response"]
 # uvicorn, Node and Apache close an idle connection after 5 s. A request that crosses such a close
 # is lost, and nobody can tell whether it was acted on.
 _SAFE_IDLE = 4.0
+_NEXT_ADDRESS_SECONDS = 3.0
+
+Resolver = Callable[[Origin], Awaitable[Sequence[str]]]
 
 
 class Response:
@@ -63,7 +67,10 @@ class Response:
 
 
 class HttpClient:
-    def __init__(self) -> None:
+    """With `resolve`, it connects only to the addresses that this gives, also through a proxy."""
+
+    def __init__(self, resolve: Resolver | None = None) -> None:
+        self._resolve = resolve
         self._loop: asyncio.AbstractEventLoop | None = None
         self._open: set[Connection] = set()
         self._idle: dict[Origin, dict[Connection, None]] = {}
@@ -149,7 +156,7 @@ class HttpClient:
             if proxy := proxy_for(origin):
                 route += f" through the proxy {proxy.origin}"
             async with asyncio.timeout(timeout):
-                connection = await self._dial(origin, proxy, timeout)
+                connection = await self._reach(origin, proxy, timeout)
         except TimeoutError:
             raise HttpTimeout(f"Could not connect to {route} in {timeout:g} s.", sent) from None
         except ssl.SSLCertVerificationError as error:
@@ -166,26 +173,39 @@ class HttpClient:
         self._open.add(connection)
         return connection
 
-    async def _dial(self, origin: Origin, proxy: Url | None, timeout: float) -> Connection:
-        loop = asyncio.get_running_loop()
-        peer = proxy.origin if proxy else origin
+    async def _reach(self, origin: Origin, proxy: Url | None, timeout: float) -> Connection:
+        *firsts, last = await self._resolve(origin) if self._resolve else [origin.host]
+        for host in firsts:
+            with suppress(OSError, HttpError):
+                async with asyncio.timeout(_NEXT_ADDRESS_SECONDS):
+                    return await self._dial(origin, host, proxy, timeout)
+        return await self._dial(origin, last, proxy, timeout)
+
+    async def _dial(
+        self, origin: Origin, host: str, proxy: Url | None, timeout: float
+    ) -> Connection:
+        loop, goal = asyncio.get_running_loop(), origin._replace(host=host)
+        peer = proxy.origin if proxy else goal
+        secure = peer.scheme == "https"
         _, connection = await loop.create_connection(
             lambda: Connection(origin, proxy, self._keep, self._forget),
             peer.host,
             peer.port,
-            ssl=self._tls if peer.scheme == "https" else None,
+            ssl=self._tls if secure else None,
+            server_hostname=(peer if proxy else origin).host if secure else None,
             # A name may have an IPv6 address that swallows packets.
             happy_eyeballs_delay=None if peer.ip else 0.25,
         )
-        if not proxy or origin.scheme == "http":
+        # Given a plain request, a proxy would look the name up again.
+        if not proxy or (origin.scheme == "http" and not self._resolve):
             return connection
         try:
-            to = str(origin).encode()
+            to = str(goal).encode()
             ask = b"CONNECT %b HTTP/1.1\r\nhost: %b\r\n%b\r\n" % (to, to, _proxy_lines(proxy))
             status, _ = await connection.request("CONNECT", ask, timeout)
             if status >= 300:
                 raise HttpError(f"the proxy answered {status}")
-            await connection.start_tls(self._tls)
+            await connection.enter_tunnel(self._tls if origin.scheme == "https" else None)
         except BaseException:
             connection.close()
             raise

@@ -55,13 +55,15 @@ class Connection(asyncio.Protocol):
         self._timeout = self._deadline = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
-    async def start_tls(self, context: ssl.SSLContext) -> None:
-        """Speak TLS with the origin, through the tunnel that a proxy has opened."""
+    async def enter_tunnel(self, tls: ssl.SSLContext | None) -> None:
+        """Speak with the origin itself from now on, through the tunnel that a proxy has opened."""
         self._parser = Parser()  # Nothing that the proxy said may pass for the origin's words.
-        secured = await self._loop.start_tls(
-            self.transport, self, context, server_hostname=self.origin.host
-        )
-        self.transport = cast(asyncio.Transport, secured)
+        self.proxy = None
+        if tls:
+            secured = await self._loop.start_tls(
+                self.transport, self, tls, server_hostname=self.origin.host
+            )
+            self.transport = cast(asyncio.Transport, secured)
 
     async def request(self, method: str, message: bytes, timeout: float) -> ResponseHead:
         self._in_use, self.answered, self._timeout = True, False, timeout

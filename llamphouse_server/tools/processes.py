@@ -98,6 +98,7 @@ async def start(
     stdout: int = PIPE,
     stderr: int = PIPE,
     limit: int = 2**16,
+    pass_fds: Sequence[int] = (),
 ) -> Process:
     """`env` is added to the base environment, and `limit` bounds a line that is read.
 
@@ -118,6 +119,7 @@ async def start(
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
+            pass_fds=pass_fds,
             **system.own_process_group(),
         )
     except BaseException:

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from llamphouse_server.domain.agents import Grant
+from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.engine.toolsets import Source, Toolset
 
@@ -21,6 +22,27 @@ class Premises(NamedTuple):
     state: str
     config: Fields
     engine: "Engine"
+
+    @property
+    def private(self) -> list[str]:
+        """What no tool may reach, wherever the environment or a link has put it."""
+        folders = [self.dot, os.path.join(self.dot, "agents"), tools_folder(self.folder)]
+        inside = [entry for each in filter(os.path.isdir, folders) for entry in os.scandir(each)]
+        return [self.state, *folders, *(entry.path for entry in inside if entry.is_symlink())]
+
+
+def tools_folder(workspace: str) -> str:
+    chosen = os.environ.get("LAMPSON_TOOLS_DIR") or os.path.join(".lampson", "tools")
+    folder = os.path.abspath(os.path.join(workspace, chosen))
+    if os.path.join(workspace, "").startswith(os.path.join(folder, "")):
+        raise BadConfig("LAMPSON_TOOLS_DIR holds the whole workspace; give the tools a folder")
+    return folder
+
+
+def tool_file_names(workspace: str) -> list[str]:
+    folder = tools_folder(workspace)
+    names = map(os.path.splitext, os.listdir(folder) if os.path.isdir(folder) else ())
+    return sorted({stem for stem, kind in names if kind in (".py", ".syn") and stem[0] not in "._"})
 
 
 class Row(NamedTuple):
@@ -51,10 +73,7 @@ def install(premises: Premises) -> None:
     """A toolset that the config mentions is loaded now, so that a mistake there stops start-up."""
     toolsets = premises.engine.toolsets
     built_ins = os.environ.get("LAMPSON_BUILTIN_TOOLS") != "off"
-    folder = os.path.join(premises.dot, "tools")
-    stems = (
-        [os.path.splitext(name)[0] for name in os.listdir(folder)] if os.path.isdir(folder) else []
-    )
+    stems = tool_file_names(premises.folder)
     files = Row("tools.tool_files.toolset", tuple(stems), built_in=False)
     for name, row in (ROWS | {"tool_files": files}).items():
         if built_ins or not row.built_in:

@@ -1,0 +1,77 @@
+"""Tool files, as the engine sees them. Each call reads, hashes and runs one copy of the file."""
+
+import os
+from collections.abc import Callable
+
+from llamphouse.errors import ToolError
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.agents import Declared
+from llamphouse_server.domain.errors import NotFound
+from llamphouse_server.domain.runs import Run
+from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine import outcomes
+from llamphouse_server.engine.outcomes import Outcome
+from llamphouse_server.engine.toolsets import Offer
+from llamphouse_server.tools.built_in import BuiltIns, grants_of, refuse_paths
+from llamphouse_server.tools.registry import Premises, tool_file_names
+from llamphouse_server.tools.tool_files import sandbox
+from llamphouse_server.tools.tool_files.approvals import read_tool_file
+from llamphouse_server.tools.tool_files.declaration import Declaration
+
+
+class ToolFiles:
+    def __init__(self, premises: Premises) -> None:
+        self._premises = premises
+        self._trusting = os.environ.get("LAMPSON_APPROVE_TOOLS") == "1"
+        self._loaded: dict[str, tuple[str, BuiltIns]] = {}
+        self._names = tool_file_names(premises.folder)
+
+    async def offer(self, agent: Declared, owner: str) -> Offer:
+        specs, problems = list[ToolSpec](), []
+        for name in self._names:
+            if grants_of(agent, name):
+                refuse_paths(agent, name)
+                try:
+                    sha256, tools = self._load(name)
+                except (ToolError, NotFound) as refusal:
+                    problems.append(str(refusal))
+                    continue
+                offered = (await tools.offer(agent, owner)).tools
+                specs += [spec._replace(options={"sha256": sha256}) for spec in offered]
+        if specs and not sandbox.bubblewrap():
+            problems.append(sandbox.NO_SANDBOX)
+        return Offer(tuple(specs), warnings=tuple(f"agent '{agent.id}': {p}" for p in problems))
+
+    async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
+        try:
+            sha256, tools = self._load(spec.name)
+        except (ToolError, NotFound) as refusal:
+            return outcomes.not_run(str(refusal))
+        if spec.options != {"sha256": sha256}:
+            return outcomes.not_run(f"{spec.name}.py has changed since this run began")
+        return await tools.call(run, spec, request)
+
+    async def close(self) -> None:
+        """A call's sandbox ends with the call."""
+
+    def _load(self, name: str) -> tuple[str, BuiltIns]:
+        file = read_tool_file(self._premises.folder, self._premises.state, name)
+        if not file.declaration:
+            raise ToolError(file.problem)
+        if file.status != "approved" and not self._trusting:
+            why = "is not approved" if file.status == "new" else "has changed since it was approved"
+            raise ToolError(f"{name}.py {why}; a person must run `llamphouse tools approve {name}`")
+        if name not in self._loaded or self._loaded[name][0] != file.sha256:
+            stand_in = self._stand_in(name, file.source, file.declaration)
+            self._loaded[name] = file.sha256, BuiltIns([stand_in], "tool_files")
+        return self._loaded[name]
+
+    def _stand_in(self, name: str, source: bytes, declared: Declaration) -> Callable[..., object]:
+        async def run(**arguments: Json) -> Outcome:
+            arguments.get("ctx", {}).pop("options", None)
+            return await sandbox.run(self._premises, name, source, declared.requires, arguments)
+
+        return declared.as_tool(name, run)
+
+
+open_toolset = ToolFiles
