@@ -75,5 +75,5 @@ def _confined_role(tx: Tx) -> str:
         rights = "SELECT, INSERT, UPDATE, DELETE"
         tx.execute(f"GRANT USAGE ON SCHEMA {SCHEMA} TO {quoted}")
         tx.execute(f"GRANT {rights} ON ALL TABLES IN SCHEMA {SCHEMA} TO {quoted}")
-        tx.execute(f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA {SCHEMA} TO {quoted}")
+        tx.execute(f"GRANT USAGE, UPDATE ON ALL SEQUENCES IN SCHEMA {SCHEMA} TO {quoted}")
     return str(role)

@@ -1,12 +1,14 @@
 """Moving a whole store between SQLite and Postgres. The tables are found from the schemas."""
 
+import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from llamphouse_server.domain.errors import Conflict, Invalid, StoreFailure
-from llamphouse_server.store import schema
+from llamphouse_server.store import schema, vectors
 from llamphouse_server.store.interface import Row, Tx
 from llamphouse_server.store.sqlite import Connection
 
@@ -66,16 +68,55 @@ def _copy(source: Tx, target: Tx) -> dict[str, int]:
             raise Conflict(f"the database already has {table}; copy into an empty one")
     counts = {}
     for table in tables:
-        columns = [f'"{name}"' for name in theirs[table] if name in ours[table]]
-        names, marks = ", ".join(columns), ", ".join("?" * len(columns))
-        for row in _rows(source, f"SELECT {names} FROM {table}"):
-            target.execute(f"INSERT INTO {table} ({names}) VALUES ({marks})", row)
+        _copy_rows(source, target, table, theirs[table], ours[table])
         [(wanted,)], [(counts[table],)] = (
             tx.execute(f"SELECT COUNT(*) FROM {table}") for tx in (source, target)
         )
         if counts[table] != wanted:
             raise StoreFailure(f"{counts[table]} of {wanted} {table} arrived, so nothing was kept")
+    if target.dialect == "postgres":
+        _count_on(target)
     return counts
+
+
+def _copy_rows(source: Tx, target: Tx, table: str, theirs: list[str], ours: list[str]) -> None:
+    read = written = [name for name in theirs if name in ours]
+    respell: Callable[[Any], str] | None = None  # For the last column.
+    if table == "chunk_terms":
+        read = written = ["rowid", "terms"]
+        respell = _as_tsvector if target.dialect == "postgres" else _as_words
+    elif "pgvector" in ours:
+        read, written, respell = [*read, "vector"], [*written, "pgvector"], _as_pgvector
+    as_given = "OVERRIDING SYSTEM VALUE" * (target.dialect == "postgres")
+    marks = ", ".join("?" * len(written))
+    insert = f"INSERT INTO {table} ({', '.join(written)}) {as_given} VALUES ({marks})"
+    for row in _rows(source, f"SELECT {', '.join(read)} FROM {table}"):
+        target.execute(insert, (*row[:-1], respell(row[-1])) if respell else row)
+
+
+def _as_tsvector(words: str) -> str:
+    return " ".join(f"'{word}':{place}" for place, word in enumerate(words.split(), 1))
+
+
+def _as_words(tsvector: str) -> str:
+    found = re.findall(r"'([^']+)':([\d,]+)", tsvector)
+    placed = sorted((int(place), word) for word, places in found for place in places.split(","))
+    return " ".join(word for _, word in placed)
+
+
+def _as_pgvector(vector: bytes) -> str:
+    return str(list(vectors.unpacked(vector)))
+
+
+def _count_on(postgres: Tx) -> None:
+    """Columns that number themselves go on after the rows that were copied."""
+    numbered = postgres.execute(
+        "SELECT table_name, column_name FROM information_schema.columns"
+        " WHERE table_schema = current_schema() AND is_identity = 'YES'"
+    )
+    for table, column in numbered:
+        sql = f"SELECT setval(pg_get_serial_sequence(?, ?), MAX({column})) FROM {table}"
+        postgres.execute(sql, (table, column))
 
 
 def _versions(tx: Tx) -> set[Row]:

@@ -1,11 +1,14 @@
 """`llamphouse store copy` and `backup`."""
 
+import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
 
 from llamphouse import tool
 from llamphouse.testing import call
+from llamphouse_server.store import chunks, spaces, vectors
+from llamphouse_server.workspace import Workspace
 from tests.sdk.rig import texts
 from tests.services import postgres, sql
 
@@ -51,6 +54,32 @@ def test_a_workspace_moves_to_postgres_and_back_whole(served, model, tmp_path):
     other = postgres().database()
     assert served.command("store", "copy", other, "--from", tmp_path / "back.db").returncode == 0
     assert sql(other, "SELECT status FROM waits") == [("pending",)]
+
+
+def test_documents_are_found_after_a_move_in_each_direction(served, tmp_path):
+    def fill(tx):
+        space = spaces.create(tx, "ann", "manual")
+        id = spaces.reserve(tx, space, 1)
+        chunks.add(tx, space, id, "a.md", chunks.Chunk(":1", "", "…"), "rye 麺 bread rye")
+        vectors.add(tx, space, {id: vectors.packed([0, 1])})
+
+    async def prepare():
+        database = await Workspace(served.folder).open_database()
+        await database.write(fill)
+        await database.close()
+
+    asyncio.run(prepare())
+    url = served.env["LLAMPHOUSE_DATABASE_URL"] = postgres().database()
+    assert "1 chunk_terms" in served.command("store", "copy").stdout
+    found = "chunks JOIN chunk_terms ON rowid = id WHERE terms @@ '麺 <-> bread'::tsquery"
+    assert sql(url, f"SELECT document FROM {found}") == [("a.md",)]
+    assert sql(url, "SELECT pgvector::text FROM vectors") == [("[0,32767]",)]
+    assert sql(url, "INSERT INTO spaces (owner, id) VALUES ('ann', 'b') RETURNING number") == [(2,)]
+
+    assert served.command("store", "backup", tmp_path / "back.db").returncode == 0
+    with closing(sqlite3.connect(tmp_path / "back.db")) as back:
+        found = "SELECT document, terms FROM chunks JOIN chunk_terms ON chunk_terms.rowid = id"
+        assert back.execute(found).fetchall() == [("a.md", "rye 麺 bread rye")]
 
 
 def test_a_backup_of_a_live_workspace_is_a_workspace(make_stage, model, tmp_path):
