@@ -89,6 +89,7 @@ async def _listen(app: "LLAMPHouse", listening: Listening, stop: asyncio.Event) 
             " choose another --port or --host"
         ) from error
     gc.freeze()  # What start-up made lives to the end, and need not be scanned again.
+    gc.set_threshold(20_000)  # A run's objects are gone long before that, without a scan.
     await _announce(app, listening, server.port)
     await stop.wait()
     # The port stays open meanwhile: tool results and cancels come in by it.

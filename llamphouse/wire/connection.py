@@ -19,6 +19,13 @@ _READ_AHEAD = 256 * 1024
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
+def with_small_reads(transport: asyncio.BaseTransport) -> asyncio.Transport:
+    """asyncio reads into 256 KiB, which malloc maps and unmaps each time: three calls a token."""
+    with suppress(AttributeError):  # Other loops have no such buffer.
+        transport.max_size = 2**16  # type: ignore[attr-defined]
+    return cast(asyncio.Transport, transport)
+
+
 class HttpError(Exception):
     """A request failed. `sent` is false only when the other end surely did not act on it."""
 
@@ -123,7 +130,7 @@ class Connection(asyncio.Protocol):
             self._wake()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport = cast(asyncio.Transport, transport)
+        self.transport = with_small_reads(transport)
 
     def data_received(self, data: bytes) -> None:
         self.answered = True

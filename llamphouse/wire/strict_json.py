@@ -28,13 +28,17 @@ def encode(value: object) -> bytes:
 
 def decode(source: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
     """Parse JSON from outside. Raises ValueError, with the cause."""
-    text = source if isinstance(source, str) else source.decode("utf-8-sig")
+    text = (source if isinstance(source, str) else source.decode()).strip("\ufeff \t\r\n")
     try:
-        value = _decoder.decode(text)
+        value, end = _decoder.raw_decode(text)
     except RecursionError:
         too_deep = True
     else:
-        too_deep = text.count("{") + text.count("[") > max_depth and _deeper(value, max_depth)
+        if end < len(text):
+            raise json.JSONDecodeError("Extra data", text, end)
+        # Each level takes two brackets, so most texts are too short to need counting.
+        may_be = end > 2 * max_depth and text.count("{") + text.count("[") > max_depth
+        too_deep = may_be and _deeper(value, max_depth)
     if too_deep:
         raise ValueError(f"it is nested deeper than the limit of {max_depth} levels")
     return value

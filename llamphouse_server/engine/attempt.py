@@ -47,14 +47,14 @@ class Attempt:
         self.text_began = 0  # The number of the first delta of the text being written.
         self._scheduler = scheduler
 
-    def show(self, kind: str, data: Any, *, at_once: bool = True) -> None:
-        """Store an event soon. Unless it is shown `at_once`, it is shown then."""
-        self.feed.add(kind, data, at_once=at_once)
+    def show(self, kind: str, *data: Any, at_once: bool = True) -> None:
+        """Store events of one kind soon. Unless they are shown `at_once`, they are shown then."""
+        self.feed.add(kind, *data, at_once=at_once)
         self._scheduler.store_soon(self)
 
-    def delta(self, text: str, *, at_once: bool = True) -> None:
-        self.show("delta", text, at_once=at_once)
-        self.text_began = self.text_began or self.feed.last
+    def delta(self, *texts: str, at_once: bool = True) -> None:
+        self.text_began = self.text_began or self.feed.last + 1
+        self.show("delta", *texts, at_once=at_once)
 
     def reset(self) -> None:
         self.show("reset", "")

@@ -6,6 +6,7 @@ Readers keep their own place and fall back on the store, so a slow one costs no 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count, repeat
 from typing import Any
 
 from llamphouse_server.domain.events import Event
@@ -75,11 +76,11 @@ class Feed:
         self.floor = self.shown = self.last = self._taken = run.seq_base
         self.ended: Run | None = None  # The run, once it has come to rest here.
 
-    def add(self, kind: str, data: Any, *, at_once: bool) -> None:
-        self.last += 1
-        self._events.append((self.last, kind, data))
+    def add(self, kind: str, *data: Any, at_once: bool) -> None:
+        first, self.last = self.last + 1, self.last + len(data)
+        self._events += zip(count(first), repeat(kind), data)
         if not at_once:
-            self._held.append(self.last)
+            self._held += range(first, self.last + 1)
         elif not self._held:
             self.shown = self.last
             self._bells.ring(self._key)

@@ -3,8 +3,9 @@
 import asyncio
 from contextlib import suppress
 from math import inf
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
+from llamphouse.wire.connection import with_small_reads
 from llamphouse.wire.headers import ProtocolError
 from llamphouse.wire.http11 import Parser
 from llamphouse_server.http.exchange import WRITE_SIZE, Exchange, error_reply
@@ -33,7 +34,7 @@ class Connection(asyncio.Protocol):
         self._unsent = bytearray()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport = cast(asyncio.Transport, transport)
+        self.transport = with_small_reads(transport)
         self.peer = transport.get_extra_info("peername")
         self.transport.set_write_buffer_limits(WRITE_SIZE)
         self.server.connections.add(self)

@@ -201,7 +201,7 @@ class Attempt:
             response.release()
 
     def _show(self, reader: Reader) -> None:
-        for text in reader.fresh:
+        if reader.fresh:
             self.has_shown = True
-            self._listener.delta(text)
-        reader.fresh.clear()
+            self._listener.delta(*reader.fresh)
+            reader.fresh.clear()

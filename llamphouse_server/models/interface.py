@@ -35,7 +35,7 @@ class Reply(NamedTuple):
 class Listener(Protocol):
     """Sees a reply's text while it is being written."""
 
-    def delta(self, text: str) -> None: ...
+    def delta(self, *texts: str) -> None: ...
 
     def reset(self) -> None:
         """The text so far belongs to an attempt that failed."""

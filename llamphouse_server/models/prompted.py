@@ -97,8 +97,8 @@ class _Sieve:
         self._held: list[str] = []
         self._opened = False
 
-    def delta(self, text: str) -> None:
-        self._held.append(text)
+    def delta(self, *texts: str) -> None:
+        self._held += texts
         if not self._opened:
             held = "".join(self._held)
             opening = _OPENING.search(held)

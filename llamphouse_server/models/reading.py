@@ -154,7 +154,6 @@ class Reader(ABC):
 
     def _read(self, source: bytes, read: Callable[[Json], None]) -> bool:
         try:
-            # Not `decode(bytes)`: its "utf-8-sig" is written in Python, and this is per token.
             value = strict_json.decode(source.decode(errors="replace"))
             for frame in value if type(value) is list else (value,):
                 kind = frame.get("type")

@@ -1,7 +1,8 @@
 """SQLite in WAL mode, with every commit synced and concurrent writes sharing one commit.
 
 A write's statements take microseconds and run on the event loop, because a thread would trade the
-GIL with it several times for each. All that waits is kept off the loop: syncs, reads and locks.
+GIL with it several times for each. Reads, locks and syncs are kept off the loop, but for a
+lone write's sync on a fast disk.
 """
 
 import asyncio
@@ -20,7 +21,16 @@ from llamphouse_server.store.lane import Lane, settle
 
 T = TypeVar("T")
 
+SETTINGS = (
+    "page_size=2048",  # A commit writes a whole page for each table and index that it touches.
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "fullfsync=ON",  # Without it, a sync on macOS does not reach the disk.
+    "temp_store=MEMORY",  # Where savepoints keep the pages that they may have to restore.
+)
 LOCK_SECONDS = 30
+# With one write and a disk this fast, handing the sync to a thread costs more than it frees.
+QUICK_SYNC_SECONDS = 0.002
 REMEDIES = {
     sqlite3.SQLITE_FULL: "free some disk space",
     sqlite3.SQLITE_IOERR: "check the disk and its free space",
@@ -59,6 +69,7 @@ class SqliteDatabase:
         self._syncs, self._reads = Lane(self._loop), Lane(self._loop)
         self._readers: dict[str, Connection] = {}
         self._version, self._changed = 0, False
+        self._sync_seconds = 0.0  # A moving average.
         # Before 3.51.3, SQLite can damage a WAL that two processes write and checkpoint at once.
         self._lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
 
@@ -108,8 +119,7 @@ class SqliteDatabase:
 
     def _connect_writer(self) -> None:
         self._writer = self._connect(patience=0)
-        # macOS needs `fullfsync` for a sync to reach the disk. Others ignore it.
-        for setting in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON"):
+        for setting in SETTINGS:
             self._writer.execute(f"PRAGMA {setting}")
 
     def _note_version(self) -> None:
@@ -158,13 +168,21 @@ class SqliteDatabase:
     async def _commit(self, batch: list[_Write]) -> list[tuple[Any, Exception | None]]:
         try:
             outcomes = [self._apply(write.work) for write in batch]
-            await self._syncs.run(self._writer.commit)
+            if len(batch) == 1 and self._sync_seconds < QUICK_SYNC_SECONDS:
+                self._sync()
+            else:
+                await self._syncs.run(self._sync)
         except sqlite3.Error:
             self._writer.rollback()
             raise
         finally:
             system.unlock(self._lock)
         return outcomes
+
+    def _sync(self) -> None:
+        began = time.monotonic()
+        self._writer.commit()
+        self._sync_seconds += (time.monotonic() - began - self._sync_seconds) / 8
 
     def _apply(self, work: Callable[[Tx], T]) -> tuple[T | None, Exception | None]:
         """One write's failure must not undo those that share its commit."""

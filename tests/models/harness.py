@@ -50,8 +50,9 @@ class Caller:
         [self.model] = catalog({"providers": [provider], "models": [entry]}).chain(None)
         self.server, self.seen, self.warnings = server, [], []
 
-    def delta(self, text):
-        self.seen.append(text)
+    def delta(self, *texts):
+        for text in texts:
+            self.seen.append(text)
 
     def reset(self):
         self.seen.append(None)
