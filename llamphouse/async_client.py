@@ -73,11 +73,20 @@ class AsyncLampson(BaseClient):
     async def threads(self, from_: types.Person | str | None = None) -> list[types.Thread]:
         return list((await self._await("threads", **self._whose(from_)))["threads"])
 
+    async def search(
+        self, query: str, from_: types.Person | str | None = None, *, limit: int = 20
+    ) -> list[types.Hit]:
+        reply = await self._await("search", query=query, limit=limit, **self._whose(from_))
+        return list(reply["hits"])
+
     async def delete(
         self, thread: str | None = None, agent: str | None = None, *, session: str | None = None
     ) -> bool:
         reply = await self._await("delete", **self._address(thread, agent, session))
         return bool(reply["deleted"])
+
+    async def erase(self, from_: types.Person | str) -> types.Erased:
+        return cast(types.Erased, await self._await("erase", **self._whose(from_)))
 
     async def handle_tool_request(
         self, method: str, headers: Any, body: bytes, seen: "Seen | None" = None

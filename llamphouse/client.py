@@ -77,11 +77,21 @@ class Lampson(BaseClient):
         """All threads, or one person's, the last used first."""
         return list(self._call("threads", **self._whose(from_))["threads"])
 
+    def search(
+        self, query: str, from_: types.Person | str | None = None, *, limit: int = 20
+    ) -> list[types.Hit]:
+        """Messages that have the query's words, in all threads or one person's. The best first."""
+        return list(self._call("search", query=query, limit=limit, **self._whose(from_))["hits"])
+
     def delete(
         self, thread: str | None = None, agent: str | None = None, *, session: str | None = None
     ) -> bool:
         """Cancel a thread's runs and erase it. False if there was no such thread."""
         return bool(self._call("delete", **self._address(thread, agent, session))["deleted"])
+
+    def erase(self, from_: types.Person | str) -> types.Erased:
+        """Remove one person's threads, and their turns in others'. Gives the counts."""
+        return cast(types.Erased, self._call("erase", **self._whose(from_)))
 
     def handle_tool_request(
         self, method: str, headers: Any, body: bytes, seen: "Seen | None" = None

@@ -119,6 +119,12 @@ class Message(TypedDict):
     withheld: NotRequired[bool]
 
 
+class Erased(TypedDict):
+    threads: int
+    runs: int
+    messages: int
+
+
 class Thread(TypedDict):
     agent: str
     thread: str | None
@@ -126,6 +132,21 @@ class Thread(TypedDict):
     person: str | None
     created_at: float
     updated_at: float
+
+
+class Hit(TypedDict):
+    """A message that a search found, and its thread."""
+
+    agent: str
+    thread: str | None
+    session: str
+    id: str
+    role: Literal["user", "assistant"]
+    text: str
+    excerpt: str
+    run: str | None
+    person: str | None
+    created_at: float
 
 
 class Receipt(TypedDict):

@@ -30,7 +30,9 @@ ROUTES = {
     "receipt": Route("GET", "/runs/{run}/receipt"),
     "approvals": Route("GET", "/approvals"),
     "threads": Route("GET", "/threads"),
+    "search": Route("POST", "/search"),
     "history": Route("GET", "/history"),
     # A new thread of the same name may exist by the second time.
     "delete": Route("DELETE", "/history", repeatable=False),
+    "erase": Route("POST", "/erase", repeatable=False),
 }

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import NamedTuple
 
+from llamphouse.wire import trace_context
 from llamphouse.wire.routes import OUTPUT_CHECK
 from llamphouse.wire.strict_json import Json, encode
 from llamphouse_server.domain.errors import Fault
@@ -23,7 +24,7 @@ ASK_KEYS = frozenset(
     (
         *("text", "to", "thread", "session", "from", "meta", "images", "output", "on_busy"),
         *("idempotency_key", "timeout", "run", "parent", "callback", "mode", "sent_at", "quiet"),
-        *("tools", "agents", "tools_url", "config"),
+        *("tools", "agents", "tools_url", "config", "traceparent"),
     )
 )
 FOLLOW_KEYS = ("after", "quiet", "serves", "timeout")
@@ -68,6 +69,8 @@ async def ask(request: Request) -> Following:
         fields.refuse("text", "is blank; send some text or an image")
     if (run := fields.get("run", str)) and not re.fullmatch(r"run_[0-9a-f]{32}", run):
         fields.refuse("run", "must be run_ and 32 hex digits; leave it out to be given one")
+    if parent := fields.get("traceparent", str):
+        trace_context.current.set(parent)
     message = Ask(
         request.address(),
         [Message("user", text, images)],
@@ -208,6 +211,18 @@ async def threads(request: Request) -> Json:
     return {"threads": list(map(reports.thread, found))}
 
 
+async def search(request: Request) -> Json:
+    from llamphouse_server.knowledge import recall
+
+    fields, caller = request.fields, request.caller
+    fields.only(("query", "person", "limit"))
+    if (limit := fields.count("limit") or 20) > recall.MOST_HITS:
+        fields.refuse("limit", f"must be at most {recall.MOST_HITS}")
+    reach = recall.Reach(caller.owner, fields.name("person"), agents=caller.agents)
+    hits = await recall.search(request.engine.database, reach, fields.require("query", str), limit)
+    return {"hits": [hit.report() for hit in hits]}
+
+
 async def history(request: Request) -> Json:
     found = await request.engine.history(request.caller, request.existing_address())
     return {"messages": list(map(reports.message, found))}
@@ -217,6 +232,13 @@ async def delete(request: Request) -> Json:
     return {"deleted": await request.engine.delete(request.caller, request.existing_address())}
 
 
+async def erase(request: Request) -> Json:
+    from llamphouse_server.engine import purging
+
+    request.fields.only(("person",))
+    return (await purging.erase(request.engine, request.caller, request.id("person")))._asdict()
+
+
 STREAMS: dict[str, Callable[[Request], Awaitable[Following]]] = {
     operation.__name__: operation for operation in (ask, resume, decide)
 }
@@ -224,6 +246,6 @@ CALLS: dict[str, Callable[[Request], Awaitable[Json]]] = {
     operation.__name__: operation
     for operation in (
         *(submit, cancel, tool_result, describe, job),
-        *(receipt, approvals, threads, history, delete),
+        *(receipt, approvals, threads, search, history, delete, erase),
     )
 }

@@ -46,9 +46,11 @@ class _Step:
         if count := journal.setup.terms.last_messages:
             self._view = history.last(self._view, count)
         self._entry = Entry()
+        self._digest = ""
 
     async def take(self) -> tuple[Reply, Entry]:
         journal, began = self._journal, time.time()
+        first_digest = await self._recall() if self._has_digest() else None
         await self._stay_inside_window()
         remedies = 0
         while True:
@@ -63,10 +65,26 @@ class _Step:
         journal.spend(reply.usage)
         self._run.result["steps"] += 1
         data = {"model": self._model.id, "finish": reply.finish, "usage": reply.usage._asdict()}
+        if first_digest is not None:
+            data["digest"] = first_digest
         self._entry.steps.append(journal.step("model", "done", data, began))
         if self._entry.withheld:
             journal.attempt.warn("earlier messages that the model cannot take are now left out")
         return reply, self._entry
+
+    def _has_digest(self) -> bool:
+        asked = self._run.request.get("extra", {}).get("digest") is True
+        return asked or reports.DIGEST_RULE in self._journal.setup.terms.prompts[self._model.id]
+
+    async def _recall(self) -> str | None:
+        """Take the run's digest. It is given back if no step has kept it yet."""
+        from llamphouse_server.knowledge.recall_digest import for_run
+
+        if (kept := reports.digest_in(self._journal.steps.values())) is not None:
+            self._digest = kept
+            return None
+        self._digest = await self._journal.attempt.fenced(lambda life: for_run(life.tx, self._run))
+        return self._digest
 
     def _prompt(self) -> Prompt:
         setup, settings = self._journal.setup, self._journal.setup.terms.settings
@@ -74,7 +92,7 @@ class _Step:
         if forced and self._run.result["steps"]:  # Or it could never answer.
             settings = settings | {"tool_choice": None}
         return Prompt(
-            reports.system_prompt(self._run, setup, self._model.id),
+            reports.system_prompt(self._run, setup, self._model.id, self._digest),
             self._view + self._closing,
             setup.offered,
             not self._closing,
@@ -89,7 +107,7 @@ class _Step:
         if not self._model.compact_at:
             return
         limit = self._model.compact_at * history.BYTES_A_TOKEN
-        size, fixed = self._size(), len(self._journal.setup.content)
+        size, fixed = self._size(), len(self._journal.setup.content) + len(self._digest)
         counted = max(size + fixed, self._transcript.tokens * history.BYTES_A_TOKEN)
         if counted > limit:
             # Scaled, since the provider may count more tokens than the bytes suggest.

@@ -48,6 +48,10 @@ PROBES = {
     ("GET", PREFIX + "/agents"): LISTING,
     ("POST", PREFIX + "/agents"): LISTING,
     ("GET", PREFIX + "/threads"): [*LISTING, Probe("?person={person}", status=200)],
+    ("POST", PREFIX + "/search"): [
+        Probe(body={"query": "refund stock"}, status=200),
+        Probe(body={"query": "refund stock", "person": "{person}"}, status=200),
+    ],
     ("GET", PREFIX + "/history"): THREAD,
     ("DELETE", PREFIX + "/history"): THREAD,
 }

@@ -91,8 +91,10 @@ def test_every_reply_error_and_event_matches_its_schema(served, model):
     do("agents")
     do("describe", {"tools": [STOCK], "agents": [{"id": "mine"}]})
     do("threads", query="?person=7")
+    assert do("search", {"query": "hi", "person": "7", "limit": 3})["hits"]
     do("history", query="?thread=t")
     do("delete", query="?thread=t")
+    do("erase", {"person": "7"})
     do("openapi")
     model.script(say("Wait", then="hang"))
     job = do("submit", {"text": "hi", "callback": nowhere}, status=202)["job"]
