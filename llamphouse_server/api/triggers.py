@@ -19,6 +19,7 @@ from llamphouse_server.domain.requests import Address, Ask, read_ctx
 from llamphouse_server.engine.setup import digest
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
+from llamphouse_server.store.interface import acting_for
 
 Places = Mapping[str, str]
 
@@ -58,7 +59,8 @@ class WebhookTrigger:
         caller = self._by_secret(visit, self.secret_env) if self.secret_env else visit.caller
         posted = await visit.json()
         ask = self._ask(agent, posted if isinstance(posted, dict) else {"payload": posted})
-        run = await visit.engine.accept(caller, visit.engine.roster, ask)
+        with acting_for(caller.owner):
+            run = await visit.engine.accept(caller, visit.engine.roster, ask)
         deduped = run.id != ask.run
         answer = {"run_id": run.id, "thread_id": run.thread, "deduped": deduped}
         return json_response(answer, 200 if deduped else 202)

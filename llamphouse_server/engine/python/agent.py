@@ -12,7 +12,7 @@ from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import LOCAL, Caller
 from llamphouse_server.engine.python.config import BaseConfigStore, BaseParam, checked
 from llamphouse_server.store import records
-from llamphouse_server.store.interface import Database
+from llamphouse_server.store.interface import Database, acting_for
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.functions import Functions
@@ -140,7 +140,8 @@ class Program:
         if self._store:
             stored = await asyncio.to_thread(self._store.resolve_config, agent.id)
         else:
-            stored = await database.peek(lambda tx: records.get(tx, *_RECORD, agent.id) or {})
+            with acting_for(LOCAL):  # The operator's config holds for every owner.
+                stored = await database.peek(lambda tx: records.get(tx, *_RECORD, agent.id) or {})
         values = ((param, stored.get(param.key, param.default)) for param in agent.config)
         return {p.key: p.default if p.problem_with(value) else value for p, value in values}
 
@@ -150,7 +151,8 @@ class Program:
         if self._store:
             await asyncio.to_thread(self._store.update_defaults, id, values)
         else:
-            await database.write(lambda tx: records.put(tx, *_RECORD, id, values))
+            with acting_for(LOCAL):
+                await database.write(lambda tx: records.put(tx, *_RECORD, id, values))
         return await self.stored_config(database)
 
     async def config(self, database: Database, overrides: Json) -> Json:
