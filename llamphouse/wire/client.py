@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from llamphouse.wire.connection import IDLE_LIMIT, Connection, HttpError, HttpTimeout
 from llamphouse.wire.headers import encode_headers, header_dict
@@ -187,14 +187,16 @@ class HttpClient:
         loop, goal = asyncio.get_running_loop(), origin._replace(host=host)
         peer = proxy.origin if proxy else goal
         secure = peer.scheme == "https"
+        # A name may have an IPv6 address that swallows packets. uvloop cannot race addresses.
+        can_race = isinstance(loop, asyncio.BaseEventLoop) and not peer.ip
+        racing: dict[str, Any] = {"happy_eyeballs_delay": 0.25} if can_race else {}
         _, connection = await loop.create_connection(
             lambda: Connection(origin, proxy, self._keep, self._forget),
             peer.host,
             peer.port,
             ssl=self._tls if secure else None,
             server_hostname=(peer if proxy else origin).host if secure else None,
-            # A name may have an IPv6 address that swallows packets.
-            happy_eyeballs_delay=None if peer.ip else 0.25,
+            **racing,
         )
         # Given a plain request, a proxy would look the name up again.
         if not proxy or (origin.scheme == "http" and not self._resolve):
