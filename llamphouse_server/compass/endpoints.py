@@ -11,6 +11,7 @@ from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
+from llamphouse_server.store.interface import scope
 
 # Another site's page can send this header only by asking first, and is refused.
 CSRF_HEADER = "x-compass"
@@ -56,4 +57,5 @@ async def _admit(handle: Handler, operators_only: bool, visit: Visit) -> object:
     viewer = await identify(visit)
     if operators_only and not viewer.operator:
         raise Forbidden(NOT_OPERATOR)
+    scope.set(viewer.caller.owner)
     return await handle(visit._replace(caller=viewer.caller), viewer)

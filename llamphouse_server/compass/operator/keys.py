@@ -1,0 +1,49 @@
+"""API keys."""
+
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.access import keys
+from llamphouse_server.access.gate import MEMBER
+from llamphouse_server.api.site import Visit
+from llamphouse_server.compass.operator.asking import named
+from llamphouse_server.compass.viewer import Viewer
+from llamphouse_server.domain.errors import Forbidden
+from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.owners import Key
+from llamphouse_server.store.interface import EVERYONE, scope
+from llamphouse_server.store.keys import in_use
+
+SHOWN = ("id", "name", "owner", "agents", "callbacks", "per_minute", "created_at", "operator")
+
+
+async def listing(visit: Visit, viewer: Viewer) -> Json:
+    scope.set(EVERYONE)
+    return {
+        "keys": list(map(_report, await visit.engine.database.read(in_use))),
+        "own": viewer.caller.key,
+        "keyless": not await visit.site.workspaces[visit.workspace].gate.needs_key(),
+    }
+
+
+async def add(visit: Visit, viewer: Viewer) -> Json:
+    given = Fields(await visit.json(), "the key")
+    given.only(("name", "owner", "agents", "callbacks", "per_minute", "operator"))
+    name, owner = given.require("name", str), given.get("owner", str)
+    if (owner or name).startswith(MEMBER):
+        raise Forbidden(f"owners that begin with '{MEMBER}' are members, whose chats are private")
+    reach = given.strings("agents"), given.strings("callbacks")
+    terms = given.count("per_minute") or keys.PER_MINUTE, bool(given.get("operator", bool))
+    scope.set(EVERYONE)
+    key, token = await visit.engine.database.write(
+        lambda tx: keys.add(tx, name, owner, *reach, *terms)
+    )
+    return _report(key) | {"key": token, "secret": key.secret}
+
+
+async def remove(visit: Visit, viewer: Viewer) -> Json:
+    id = named(visit, "key")
+    scope.set(EVERYONE)
+    return _report(await visit.engine.database.write(lambda tx: keys.remove(tx, id)))
+
+
+def _report(key: Key) -> Json:
+    return {name: getattr(key, name) for name in SHOWN}
