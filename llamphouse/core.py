@@ -20,18 +20,15 @@ if TYPE_CHECKING:
     from llamphouse_server.app.adapters import CompassAdapter as CompassAdapter
     from llamphouse_server.app.adapters import MCPAdapter as MCPAdapter
     from llamphouse_server.app.adapters import ResponsesAdapter as ResponsesAdapter
-    from llamphouse_server.app.unavailable import DistributedWorker as DistributedWorker
-    from llamphouse_server.app.unavailable import InMemoryTracingStore as InMemoryTracingStore
-    from llamphouse_server.app.unavailable import PostgresDataStore as PostgresDataStore
-    from llamphouse_server.app.unavailable import RedisEventQueue as RedisEventQueue
-    from llamphouse_server.app.unavailable import RedisEventQueueFactory as RedisEventQueueFactory
-    from llamphouse_server.app.unavailable import RedisQueue as RedisQueue
-    from llamphouse_server.app.unavailable import RetentionPolicy as RetentionPolicy
     from llamphouse_server.app.workers import AsyncWorker as AsyncWorker
     from llamphouse_server.app.workers import BaseWorker as BaseWorker
+    from llamphouse_server.app.workers import DistributedWorker as DistributedWorker
     from llamphouse_server.app.workers import InMemoryEventQueue as InMemoryEventQueue
     from llamphouse_server.app.workers import InMemoryQueue as InMemoryQueue
     from llamphouse_server.app.workers import RateLimitPolicy as RateLimitPolicy
+    from llamphouse_server.app.workers import RedisEventQueue as RedisEventQueue
+    from llamphouse_server.app.workers import RedisEventQueueFactory as RedisEventQueueFactory
+    from llamphouse_server.app.workers import RedisQueue as RedisQueue
     from llamphouse_server.app.workers import RetryPolicy as RetryPolicy
     from llamphouse_server.engine.python.agent import Agent as Agent
     from llamphouse_server.engine.python.agent import Rejected as Rejected
@@ -55,7 +52,18 @@ if TYPE_CHECKING:
     from llamphouse_server.engine.python.streams import ToolCallDelta as ToolCallDelta
     from llamphouse_server.engine.python.streams import get_adapter as get_adapter
     from llamphouse_server.engine.python.views import ToolOutput as ToolOutput
+    from llamphouse_server.engine.retention import RetentionPolicy as RetentionPolicy
+    from llamphouse_server.knowledge.adapters import ChromaIndex as ChromaIndex
+    from llamphouse_server.knowledge.adapters import LanceDBIndex as LanceDBIndex
+    from llamphouse_server.knowledge.adapters import QdrantIndex as QdrantIndex
+    from llamphouse_server.knowledge.retrieval import Retrieval as Retrieval
+    from llamphouse_server.knowledge.retrieval import VectorIndex as VectorIndex
     from llamphouse_server.store.memory import InMemoryDataStore as InMemoryDataStore
+    from llamphouse_server.store.postgres_url import PostgresDataStore as PostgresDataStore
+    from llamphouse_server.tools.mcp.wrapping import mcp_tool as mcp_tool
+    from llamphouse_server.tracing.own_spans import InMemoryTracingStore as InMemoryTracingStore
+    from llamphouse_server.tracing.own_spans import get_tracer as get_tracer
+    from llamphouse_server.tracing.own_spans import span_context as span_context
 
     Assistant = Agent
 
@@ -64,6 +72,8 @@ _TABLE = (
     ("app", "LLAMPHouse", "llamphouse"),
     ("engine.python.agent", "Agent Assistant Rejected", "assistant"),
     ("engine.python.context", "Context", "context"),
+    ("knowledge.retrieval", "Retrieval VectorIndex", ""),
+    ("knowledge.adapters", "QdrantIndex ChromaIndex LanceDBIndex", ""),
     ("engine.python.steps", "step OutcomeUnknown", ""),
     (
         "engine.python.config",
@@ -85,6 +95,7 @@ _TABLE = (
     ("engine.python.views", "ToolOutput", "types.run"),
     ("access.authenticators", "AuthResult BaseAuth", "auth.base_auth"),
     ("access.authenticators", "KeyAuth", "auth.key_auth"),
+    ("tools.mcp.wrapping", "mcp_tool", ""),
     ("api.triggers", "WebhookTrigger", "triggers"),
     ("app.adapters", "ASGIAdapter BaseAPIAdapter", "adapters.base"),
     ("app.adapters", "A2AAdapter", "adapters.a2a"),
@@ -97,16 +108,17 @@ _TABLE = (
     ("app.workers", "InMemoryEventQueue", "streaming.event_queue.in_memory_event_queue"),
     ("store.memory", "InMemoryDataStore", "data_stores.in_memory_store"),
     ("app.adapters", "CompassAdapter", "adapters.compass"),
-    ("app.unavailable", "DistributedWorker", "workers.distributed_worker"),
-    ("app.unavailable", "InMemoryTracingStore", "tracing.stores.in_memory_tracing_store"),
-    ("app.unavailable", "PostgresDataStore", "data_stores.postgres_store"),
+    ("app.workers", "DistributedWorker", "workers.distributed_worker"),
+    ("tracing.own_spans", "InMemoryTracingStore", "tracing.stores.in_memory_tracing_store"),
+    ("tracing.own_spans", "get_tracer span_context", "tracing"),
+    ("store.postgres_url", "PostgresDataStore", "data_stores.postgres_store"),
     (
-        "app.unavailable",
+        "app.workers",
         "RedisEventQueue RedisEventQueueFactory",
         "streaming.event_queue.redis_event_queue",
     ),
-    ("app.unavailable", "RedisQueue", "queue.redis_queue queues.redis_queue"),
-    ("app.unavailable", "RetentionPolicy", "data_stores.retention"),
+    ("app.workers", "RedisQueue", "queue.redis_queue queues.redis_queue"),
+    ("engine.retention", "RetentionPolicy", "data_stores.retention"),
 )
 _ALIASES = {"Assistant": "Agent"}
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import asyncio
+    import socket
     import subprocess
 
 if sys.platform == "win32":
@@ -126,6 +127,29 @@ else:
                 watcher.kill()
 
         return kill
+
+
+def inheriting(shared: "socket.socket") -> dict[str, Any]:
+    """Options for `Popen`, for a child that will be lent this socket."""
+    return {} if sys.platform == "win32" else {"pass_fds": [shared.fileno()]}
+
+
+def lend_socket(shared: "socket.socket", pid: int) -> str:
+    """What that child must give to `borrow_socket`."""
+    if sys.platform == "win32":
+        return shared.share(pid).hex()
+    return str(shared.fileno())
+
+
+def borrow_socket(lent: str) -> "socket.socket":
+    import socket
+
+    if sys.platform == "win32":
+        shared = socket.fromshare(bytes.fromhex(lent))
+    else:
+        shared = socket.socket(fileno=int(lent))
+    shared.set_inheritable(False)
+    return shared
 
 
 def on_stop_signal(loop: "asyncio.AbstractEventLoop", stop: Callable[[], None]) -> None:

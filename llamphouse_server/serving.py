@@ -4,8 +4,11 @@ import asyncio
 import gc
 import logging
 import os
+import socket
 import ssl
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from llamphouse import system
@@ -35,6 +38,7 @@ class Listening(NamedTuple):
     access_log: bool = False
     grace: float = 10.0
     reload: bool = False
+    processes: int = 1
 
 
 USUAL = Listening()
@@ -48,12 +52,76 @@ def serve(app: "LLAMPHouse", listening: Listening) -> None:
             "ignite() runs its own event loop, and one is running here; call it in a thread, or"
             " give the application to an ASGI server"
         )
+    _prepare_process()
+    asyncio.run(_serve(app, listening) if listening.processes == 1 else _share(app, listening))
+
+
+def work(app: "LLAMPHouse", grace: float) -> None:
+    asyncio.run(keep_working(app, grace))
+
+
+async def keep_working(app: "LLAMPHouse", grace: float) -> None:
+    """Execute runs, and serve no port."""
+    _refuse_memory(app, "a worker")
+    _prepare_process()
+    stop = asyncio.Event()
+    await app.start()
+    try:
+        _heed_signals(stop)
+        gc.freeze()
+        agents = {id for each in app.served.values() for id in each.engine.roster.agents}
+        log.info("llamphouse works for the agents %s", ", ".join(sorted(agents)))
+        await stop.wait()
+        await app.drain(grace)
+    finally:
+        await app.stop()
+
+
+def _refuse_memory(app: "LLAMPHouse", what: str) -> None:
+    if app.in_memory:
+        raise BadConfig(
+            f"{what} needs a store that other processes can reach, which an InMemoryDataStore is"
+            " not; leave data_store out, or use PostgresDataStore()"
+        )
+
+
+def _prepare_process() -> None:
     if not (log.handlers or logging.root.handlers):
-        log.addHandler(logging.StreamHandler())
+        log.addHandler(_log_handler())
     if log.level == logging.NOTSET:
         log.setLevel(logging.INFO)
     system.allow_many_files()
-    asyncio.run(_serve(app, listening))
+
+
+async def _share(app: "LLAMPHouse", listening: Listening) -> None:
+    from llamphouse_server.cluster import processes
+
+    if listening.processes < 1:
+        raise BadConfig("--processes must be 1 or more")
+    if listening.reload or listening.server != "builtin":
+        raise BadConfig("--processes cannot go with --reload or --server uvicorn; leave one out")
+    _refuse_memory(app, "--processes")
+    stop = asyncio.Event()
+    if os.environ.pop(processes.CHILD, None):
+        await _listen(app, listening, stop, processes.join_parent(stop.set))
+        return
+    try:
+        listener = processes.listen(listening.host, listening.port)
+    except OSError as error:
+        raise _cannot_listen(listening, error) from error
+    _heed_signals(stop)
+    await processes.supervise(listener, listening.processes, listening.grace, stop)
+
+
+def _log_handler() -> logging.Handler:
+    handler, form = logging.StreamHandler(), os.environ.get("LLAMPHOUSE_LOG_FORMAT", "").strip()
+    if form == "json":
+        from llamphouse_server.tracing.logs import JsonFormatter
+
+        handler.setFormatter(JsonFormatter())
+    elif form not in ("", "text"):
+        raise BadConfig("LLAMPHOUSE_LOG_FORMAT must be text or json")
+    return handler
 
 
 async def _serve(app: "LLAMPHouse", listening: Listening) -> None:
@@ -77,17 +145,19 @@ def _heed_signals(stop: asyncio.Event) -> None:
         system.on_stop_signal(asyncio.get_running_loop(), stop.set)
 
 
-async def _listen(app: "LLAMPHouse", listening: Listening, stop: asyncio.Event) -> None:
+async def _listen(
+    app: "LLAMPHouse",
+    listening: Listening,
+    stop: asyncio.Event,
+    shared: socket.socket | None = None,
+) -> None:
     await app.start()
     _heed_signals(stop)  # Only now, so that Ctrl-C ends a start-up hook that hangs.
-    server = _server(app, listening)
+    server = _server(app, listening, shared)
     try:
         await server.start()
     except OSError as error:
-        raise BadConfig(
-            f"cannot listen on {listening.host}:{listening.port} ({error.strerror or error});"
-            " choose another --port or --host"
-        ) from error
+        raise _cannot_listen(listening, error) from error
     gc.freeze()  # What start-up made lives to the end, and need not be scanned again.
     gc.set_threshold(20_000)  # A run's objects are gone long before that, without a scan.
     await _announce(app, listening, server.port)
@@ -98,9 +168,22 @@ async def _listen(app: "LLAMPHouse", listening: Listening, stop: asyncio.Event) 
     await app.stop()
 
 
-def _server(app: "LLAMPHouse", listening: Listening) -> "Server | UvicornServer":
-    kind: type[Server | UvicornServer] = Server
-    if listening.server == "uvicorn":
+def _cannot_listen(listening: Listening, error: OSError) -> BadConfig:
+    return BadConfig(
+        f"cannot listen on {listening.host}:{listening.port} ({error.strerror or error});"
+        " choose another --port or --host"
+    )
+
+
+def _server(
+    app: "LLAMPHouse", listening: Listening, shared: socket.socket | None
+) -> "Server | UvicornServer":
+    kind: Callable[..., Server | UvicornServer] = Server
+    if shared:
+        from llamphouse_server.cluster.processes import SharingServer
+
+        kind = partial(SharingServer, shared)
+    elif listening.server == "uvicorn":
         try:
             from llamphouse_server.http.on_uvicorn import UvicornServer as kind
         except ModuleNotFoundError as error:

@@ -15,6 +15,7 @@ from llamphouse_server.domain.errors import BadConfig, StoreFailure
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.limits import read_limits
 from llamphouse_server.domain.owners import LOCAL
+from llamphouse_server.engine.attended import AttendedEngine
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.roster import Roster
 from llamphouse_server.engine.toolsets import Toolsets
@@ -28,7 +29,10 @@ from llamphouse_server.store.sqlite import SqliteDatabase
 from llamphouse_server.tools import registry
 
 if TYPE_CHECKING:
+    from llamphouse_server.cluster.redis_place import RedisPlace
+    from llamphouse_server.engine.retention import RetentionPolicy
     from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.tracing.own_spans import InMemoryTracingStore
 
 AGENT_SUFFIX = ".agent.json"
 
@@ -58,17 +62,33 @@ class Workspace:
         store: "PostgresDataStore | None" = None,
     ) -> None:
         self.folder, self.in_memory, self.store = os.path.abspath(folder), in_memory, store
+        self.slots: int | None = None
+        self.redis: RedisPlace | None = None
         self.dot = os.path.join(self.folder, ".lampson")
         self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
         self.file = os.path.join(self.state, "llamphouse.db")
 
     async def open_engine(
-        self, role: Role, programs: Iterable[Declared] = (), make: Callable[..., Engine] = Engine
+        self,
+        role: Role,
+        programs: Iterable[Declared] = (),
+        make: Callable[..., AttendedEngine] = AttendedEngine,
+        *,
+        retention: "RetentionPolicy | None" = None,
+        exclude_spans: Iterable[str] = (),
+        tracing_store: "InMemoryTracingStore | None" = None,
     ) -> Engine:
         """`programs` are the Python agents, which come before those in files."""
         config = self._config()
-        config.only(("$schema", "database", "limits", *catalog.KEYS, *registry.CONFIG_KEYS))
+        own = "$schema", "database", "redis", "limits", "retention", "exclude_spans"
+        config.only((*own, *catalog.KEYS, *registry.CONFIG_KEYS))
         limits, http = read_limits(config.child("limits")), HttpClient()
+        retention = retention or self.retention_policy()
+        excluded = [*exclude_spans, *(config.strings("exclude_spans") or ())]
+        if is_traced := _is_traced(tracing_store is not None):
+            from llamphouse_server.tracing import settings, tracer
+
+            tracing, http = settings.read(os.environ), tracer.TracedClient()
         models = catalog.Catalog(config, self.dot, os.environ, http)
         toolsets = Toolsets()
         roster = Roster(list(self._agents(programs)), models, toolsets, limits)
@@ -77,9 +97,22 @@ class Workspace:
         usual_owner = LOCAL if role == "local" else ""
         database = self._open_memory() if self.in_memory else await self.open_database(usual_owner)
         worker = Worker(role, self._presence(database), limits.lease_seconds)
+        worker.slots, worker.agents = (
+            self.slots if role == "server" else None,
+            frozenset(roster.agents),
+        )
+        worker.is_picky = bool(worker.slots) or hasattr(database, "notifier")
         await database.write(partial(_arrive, worker=worker))
         engine = make(database, worker, roster, models, toolsets, http, limits)
+        engine.retention = retention
+        engine.tracer = (
+            tracer.Tracer(engine, tracing, excluded, tracing_store) if is_traced else None
+        )
         try:
+            if redis := self._redis():
+                from llamphouse_server.cluster import with_redis
+
+                await with_redis.join(redis, engine, self.postgres(), self.file)
             registry.install(registry.Premises(self.folder, self.dot, self.state, config, engine))
         except BadConfig:
             await engine.close()
@@ -87,6 +120,13 @@ class Workspace:
         with acting_for(EVERYONE):  # Its duties look after every owner's runs.
             engine.start()
         return engine
+
+    def retention_policy(self) -> "RetentionPolicy | None":
+        if (config := self._config()).get("retention", dict) is None:
+            return None
+        from llamphouse_server.engine.retention import read_policy
+
+        return read_policy(config.child("retention"))
 
     async def open_database(self, usual_owner: str = "") -> Database:
         if not (store := self.postgres()):
@@ -106,15 +146,26 @@ class Workspace:
         """The one that the program gave, else the config's, else the environment's."""
         if self.store:
             return self.store
-        config, url = self._config(), os.environ.get("LLAMPHOUSE_DATABASE_URL", "").strip()
-        if written := config.get("database", str):
-            entry = self._fields({"database": written}, "config.json")
-            url = Sources(self.dot, os.environ, Secrets()).expand(entry).get("database", str) or url
-        if not url:
+        if not (url := self._url("database")):
             return None
         from llamphouse_server.store.postgres_url import PostgresDataStore
 
         return PostgresDataStore(url)
+
+    def _redis(self) -> "RedisPlace | None":
+        """Chosen as Postgres is."""
+        if self.redis or not (url := self._url("redis")):
+            return self.redis
+        from llamphouse_server.cluster.redis_place import RedisPlace
+
+        return RedisPlace(url, "the workspace")
+
+    def _url(self, key: str) -> str:
+        url = os.environ.get(f"LLAMPHOUSE_{key.upper()}_URL", "").strip()
+        if written := self._config().get(key, str):
+            entry = self._fields({key: written}, "config.json")
+            url = Sources(self.dot, os.environ, Secrets()).expand(entry).get(key, str) or url
+        return url
 
     async def open_sqlite(self) -> SqliteDatabase:
         try:
@@ -189,6 +240,13 @@ class Workspace:
 
     def _fields(self, value: object, name: str) -> Fields:
         return Fields(value, f".lampson/{name}", error=BadConfig)
+
+
+def _is_traced(unless_told: bool) -> bool:
+    word = os.environ.get("LLAMPHOUSE_TRACING_ENABLED", "").strip().lower()
+    if word not in ("", "1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise BadConfig("LLAMPHOUSE_TRACING_ENABLED must be true or false")
+    return word in ("1", "true", "yes", "on") if word else unless_told
 
 
 def _arrive(tx: Tx, worker: Worker) -> None:

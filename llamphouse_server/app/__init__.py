@@ -15,7 +15,7 @@ from llamphouse_server.app import options
 from llamphouse_server.app.adapters import mount as mount_adapters
 from llamphouse_server.app.governed import GovernedEngine
 from llamphouse_server.app.life import Life, hooks
-from llamphouse_server.app.workers import BaseWorker, InMemoryQueue
+from llamphouse_server.app.workers import BaseWorker, DistributedWorker, InMemoryQueue, redis_of
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig, Fault, Unavailable
 from llamphouse_server.engine.worker import Role
@@ -29,7 +29,11 @@ if TYPE_CHECKING:
     from llamphouse_server.access.authenticators import BaseAuth
     from llamphouse_server.engine.python.agent import Agent
     from llamphouse_server.engine.python.config import BaseConfigStore
+    from llamphouse_server.engine.retention import RetentionPolicy
+    from llamphouse_server.knowledge.retrieval import Retrieval
     from llamphouse_server.store.memory import InMemoryDataStore
+    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.tracing.own_spans import InMemoryTracingStore
 
 Folder = str | os.PathLike[str]
 
@@ -50,13 +54,13 @@ class LLAMPHouse:
         adapters: Iterable[Any] | None = None,
         authenticator: "BaseAuth | None" = None,
         worker: BaseWorker | None = None,
-        event_queue_class: type | None = None,
-        data_store: "InMemoryDataStore | None" = None,
+        event_queue_class: object = None,
+        data_store: "InMemoryDataStore | PostgresDataStore | None" = None,
         run_queue: InMemoryQueue | None = None,
         config_store: "BaseConfigStore | None" = None,
-        retention_policy: object = None,
+        retention_policy: "RetentionPolicy | None" = None,
         exclude_spans: Iterable[str] | None = None,
-        tracing_store: object = None,
+        tracing_store: "InMemoryTracingStore | None" = None,
         compass: bool = True,
         *,
         workspace: Folder | Mapping[str, Folder] = ".",
@@ -64,8 +68,10 @@ class LLAMPHouse:
         cors: Iterable[str] = (),
         public_url: str | None = None,
         trusted_proxies: Iterable[str] = (),
+        knowledge: "Retrieval | None" = None,
     ) -> None:
-        options.refuse_unavailable(retention_policy, tracing_store)
+        if isinstance(worker, DistributedWorker):
+            data_store, run_queue = data_store or worker.data_store, run_queue or worker.run_queue
         options.check_parts(authenticator, worker, event_queue_class, data_store, config_store)
         self.agents = options.read_agents(agents, assistants)
         self.authenticator, self.worker, self.config_store = authenticator, worker, config_store
@@ -74,6 +80,10 @@ class LLAMPHouse:
         self.data_store = data_store
         self.run_queue = options.instance("run_queue", run_queue or InMemoryQueue(), InMemoryQueue)
         self.exclude_spans = options.listed("exclude_spans", exclude_spans)
+        options.check_upkeep(retention_policy, self.exclude_spans, tracing_store)
+        self.retention_policy, self.tracing_store = retention_policy, tracing_store
+        self.knowledge = knowledge
+        self.redis = redis_of(self.run_queue, event_queue_class)
         self.role: Role = "server"
         self.served: dict[str, Served] = {}
         self._site = Site(self.served)
@@ -94,8 +104,11 @@ class LLAMPHouse:
         folders = workspace if isinstance(workspace, Mapping) else {DEFAULT_WORKSPACE: workspace}
         if not folders:
             raise BadConfig("workspace must name at least one folder")
-        in_memory = self.data_store is not None
-        self.workspaces = {name: Workspace(path, in_memory) for name, path in folders.items()}
+        postgres = options.postgres_in(self.data_store)
+        self.in_memory = self.data_store is not None and not postgres
+        self.workspaces = {
+            name: Workspace(path, self.in_memory, postgres) for name, path in folders.items()
+        }
 
     def expose(
         self, public: bool, cors: Iterable[str], url: str | None, proxies: Iterable[str]
@@ -177,7 +190,7 @@ class LLAMPHouse:
             await self._life.end()
 
     async def _open(self, stack: AsyncExitStack) -> None:
-        if self.role == "observer" and self.data_store:
+        if self.role == "observer" and self.in_memory:
             raise BadConfig(
                 "with --no-workers other processes do the runs, and they cannot reach an"
                 " InMemoryDataStore; leave data_store out"
@@ -193,9 +206,19 @@ class LLAMPHouse:
         time_out = self.worker.time_out if self.worker else None
         governed = partial(GovernedEngine, time_out=time_out, rate=self.run_queue.rate_limit)
         for name, workspace in self.workspaces.items():
-            engine = await workspace.open_engine(self.role, self.programs(), governed)
+            workspace.redis, workspace.slots = self.redis, self.worker and self.worker.concurrency
+            engine = await workspace.open_engine(
+                *(self.role, self.programs(), governed),
+                retention=self.retention_policy,
+                exclude_spans=self.exclude_spans,
+                tracing_store=self.tracing_store,
+            )
             stack.push_async_callback(engine.close)
             stack.callback(self.served.clear)
+            if self.knowledge is not None:
+                from llamphouse_server.knowledge.toolset import knowledge_of
+
+                knowledge_of(engine).use(self.knowledge)
             gate = Gate(
                 engine.database, engine.limits, self.public, self._origins, self.authenticator
             )

@@ -11,12 +11,12 @@ from llamphouse_server.domain.errors import Expired, RateLimited
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Ask
 from llamphouse_server.engine.attempt import Attempt
-from llamphouse_server.engine.engine import Engine
+from llamphouse_server.engine.attended import AttendedEngine
 from llamphouse_server.engine.roster import Roster
 from llamphouse_server.engine.setup import Setup
 
 
-class GovernedEngine(Engine):
+class GovernedEngine(AttendedEngine):
     def __init__(self, *parts: Any, time_out: float | None, rate: RateLimitPolicy | None) -> None:
         super().__init__(*parts)
         self._time_out, self._rate = time_out, rate
@@ -25,7 +25,7 @@ class GovernedEngine(Engine):
     def start(self) -> None:
         super().start()
         if self._worker.role == "observer":  # Its callers follow runs that others work on.
-            self._duties.append(asyncio.create_task(self._watch.keep()))
+            self.add_duty(self._watch.keep())
 
     async def prepare(self, caller: Caller, roster: Roster, ask: Ask) -> tuple[Setup, Ask]:
         setup, ask = await super().prepare(caller, roster, ask)

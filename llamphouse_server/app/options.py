@@ -5,12 +5,18 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from llamphouse_server.app.workers import BaseWorker, InMemoryEventQueue
+from llamphouse_server.app.workers import (
+    BaseWorker,
+    InMemoryEventQueue,
+    RedisEventQueue,
+    RedisEventQueueFactory,
+)
 from llamphouse_server.domain.errors import BadConfig
 
 if TYPE_CHECKING:
     from llamphouse_server.api.triggers import WebhookTrigger
     from llamphouse_server.engine.python.agent import Agent
+    from llamphouse_server.store.postgres_url import PostgresDataStore
 
 T = TypeVar("T")
 
@@ -88,12 +94,22 @@ def check_parts(
         _check_event_queue(event_queue)
     if store is not None:
         from llamphouse_server.store.memory import InMemoryDataStore
+        from llamphouse_server.store.postgres_url import PostgresDataStore
 
-        instance("data_store", store, InMemoryDataStore)
+        durable = store is PostgresDataStore or isinstance(store, PostgresDataStore)
+        instance("data_store", store, PostgresDataStore if durable else InMemoryDataStore)
     if config_store is not None:
         from llamphouse_server.engine.python.config import BaseConfigStore
 
         instance("config_store", config_store, BaseConfigStore)  # type: ignore[type-abstract]
+
+
+def postgres_in(store: object) -> "PostgresDataStore | None":
+    if store is None:
+        return None
+    from llamphouse_server.store.postgres_url import PostgresDataStore
+
+    return store if isinstance(store, PostgresDataStore) else None
 
 
 def _check_hooks(worker: BaseWorker) -> None:
@@ -108,19 +124,23 @@ def _check_hooks(worker: BaseWorker) -> None:
 
 
 def _check_event_queue(given: object) -> None:
-    from llamphouse_server.app.unavailable import Unavailable
-
-    if isinstance(given, type) and issubclass(given, Unavailable):
-        raise given.refusal()
-    if given is not InMemoryEventQueue:
+    classes = InMemoryEventQueue, RedisEventQueue
+    if given not in classes and not isinstance(given, RedisEventQueueFactory):
         raise BadConfig(
-            "event_queue_class can only be InMemoryEventQueue: events are kept in the store, so"
-            " that every stream can be resumed"
+            "event_queue_class can only be InMemoryEventQueue, RedisEventQueue or a"
+            " RedisEventQueueFactory(...): events are kept in the store, so that every stream can"
+            " be resumed"
         )
 
 
-def refuse_unavailable(retention_policy: object, tracing_store: object) -> None:
-    if retention_policy is not None or tracing_store is not None:
-        from llamphouse_server.app.unavailable import InMemoryTracingStore, RetentionPolicy
+def check_upkeep(retention_policy: object, exclude_spans: list[str], tracing_store: object) -> None:
+    if retention_policy is not None:
+        from llamphouse_server.engine.retention import RetentionPolicy
 
-        raise (InMemoryTracingStore if retention_policy is None else RetentionPolicy).refusal()
+        instance("retention_policy", retention_policy, RetentionPolicy)
+    for pattern in exclude_spans:
+        instance("exclude_spans", pattern, str)
+    if tracing_store is not None:
+        from llamphouse_server.tracing.own_spans import InMemoryTracingStore
+
+        instance("tracing_store", tracing_store, InMemoryTracingStore)

@@ -10,7 +10,7 @@ from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.serving import USUAL, Listening, serve
 
 
-def configure(parser: ArgumentParser) -> None:
+def add_application(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("app", nargs="?", metavar="APP", help="FILE.py or MODULE[:NAME], with Python agents")
     add(
@@ -19,6 +19,24 @@ def configure(parser: ArgumentParser) -> None:
         metavar="[NAME=]DIR",
         help="served at /w/NAME, by default the folder's name; the first is also /w/default",
     )
+    add(
+        "--grace",
+        type=float,
+        metavar="SECONDS",
+        help=f"how long runs may go on after SIGTERM (default: {USUAL.grace})",
+    )
+
+
+def application(arguments: Namespace) -> Loaded:
+    loaded = load(arguments.app) if arguments.app else Loaded(LLAMPHouse(), USUAL)
+    if arguments.workspace or not arguments.app:
+        loaded.app.use_workspace(_named(arguments.workspace or ["."]))
+    return loaded
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_application(parser)
+    add = parser.add_argument
     add("--host", help=f"default: what the app's ignite() asks for, or {USUAL.host}")
     add("--port", type=int, help=f"default: likewise, or {USUAL.port}; 0 picks a free one")
     add("--public", action="store_true", help="serve anyone while a workspace has had no key")
@@ -31,26 +49,19 @@ def configure(parser: ArgumentParser) -> None:
         metavar="IP",
         help="believe its X-Forwarded-Host, -Proto and -Prefix",
     )
-    add("--no-workers", action="store_true", help="leave the runs to the workspace's other servers")
+    add("--no-workers", action="store_true", help="leave the runs to `llamphouse worker`")
+    add("--processes", type=int, metavar="N", help="serve the port with this many (default: 1)")
     add("--reload", action="store_true", default=None, help="start again when a file changes")
     add("--server", choices=("builtin", "uvicorn"))
     add("--tls-cert", dest="certificate", metavar="FILE", help="serve HTTPS with this chain")
     add("--tls-key", dest="private_key", metavar="FILE")
     add("--access-log", action="store_true", help="log each request")
-    add(
-        "--grace",
-        type=float,
-        metavar="SECONDS",
-        help=f"how long runs may go on after SIGTERM (default: {USUAL.grace})",
-    )
 
 
 def main(arguments: Namespace) -> int:
     if not 0 <= (arguments.port or 0) < 2**16:
         raise BadConfig("--port must be from 0 to 65535")
-    app, listening = load(arguments.app) if arguments.app else Loaded(LLAMPHouse(), USUAL)
-    if arguments.workspace or not arguments.app:
-        app.use_workspace(_named(arguments.workspace or ["."]))
+    app, listening = application(arguments)
     app.expose(arguments.public, arguments.cors, arguments.public_url, arguments.trusted_proxy)
     if arguments.no_workers:
         app.role = "observer"

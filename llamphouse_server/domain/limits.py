@@ -15,6 +15,7 @@ class Limits(NamedTuple):
     output_retries: int = 2
     tool_result_characters: int = 32_000
     recoveries: int = 4
+    backlog: int = 1000
     approval_seconds: float = 7 * 24 * 3600.0
     result_seconds: float = 600.0
     lease_seconds: float = 15.0

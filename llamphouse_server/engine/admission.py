@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import Conflict, Invalid, NotFound
+from llamphouse_server.domain.errors import Conflict, Invalid, NotFound, RateLimited
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask
 from llamphouse_server.domain.runs import FINAL, Hold, Run
@@ -74,7 +74,8 @@ def accept(
     for message in ask.said:
         message.run, message.person = run.id, run.person
     runs.keep_setup(tx, run.owner, setup.id, setup.content)
-    if line or not life.worker.can_start(run):
+    if line or not life.worker.can_admit(run):
+        _check_backlog(life, run)
         runs.insert(tx, run)
         messages.hold(tx, thread, ask.said)
         life.moved[run.key] = run
@@ -84,7 +85,23 @@ def accept(
         life.begin(run)
         runs.insert(tx, run)
         life.append(thread, ask.said)
+    if not (run.local or run.led or agent in life.worker.agents):
+        from llamphouse_server.store import backlog
+
+        backlog.allow_anywhere(tx, run)
     return life.moved[run.key]
+
+
+def _check_backlog(life: Lifecycle, run: Run) -> None:
+    """Each owner has a bound of its own, so that one cannot shut the others out."""
+    from llamphouse_server.store import backlog
+
+    if not run.led and backlog.size(life.tx, run.owner) >= life.limits.backlog:
+        raise RateLimited(
+            f"{life.limits.backlog} of your runs are waiting already, which is the limit"
+            " 'backlog'; try again in a moment, or add workers",
+            retry_after=1,
+        )
 
 
 def _fingerprint(ask: Ask) -> str:

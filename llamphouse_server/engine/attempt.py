@@ -13,7 +13,7 @@ from llamphouse_server.engine import reports
 from llamphouse_server.engine.feed import Feed
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.store import events, messages, runs, steps, waits
-from llamphouse_server.store.interface import acting_for
+from llamphouse_server.store.interface import Disconnected, acting_for
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.scheduler import Scheduler
@@ -46,6 +46,7 @@ class Attempt:
         self.feed = Feed(run, scheduler.bells)
         self.text_began = 0  # The number of the first delta of the text being written.
         self._scheduler = scheduler
+        self._in_doubt = False
 
     def show(self, kind: str, *data: Any, at_once: bool = True) -> None:
         """Store events of one kind soon. Unless they are shown `at_once`, they are shown then."""
@@ -81,6 +82,8 @@ class Attempt:
             feed.add(kind, data, at_once=False)
         batch, seq = feed.take_unstored(), feed.last
         self._scheduler.unstored.discard(self)
+        if run.recoveries and any(step.status == "done" for step in entry.steps):
+            run.recoveries = 0  # It gets somewhere, so it is not what kills its workers.
 
         def work(life: Lifecycle) -> T:
             thread = self.thread
@@ -110,6 +113,8 @@ class Attempt:
 
         def checked(life: Lifecycle) -> T:
             run = self.run
+            if self._in_doubt:  # A later write must not land without the one before it.
+                raise Disconnected("the connection to the database was lost during a write")
             try:
                 thread = life.thread(run.owner, run.thread)
             except NotFound:
@@ -120,5 +125,8 @@ class Attempt:
             self.thread = thread
             return work(life)
 
+        def doubt() -> None:
+            self._in_doubt = True
+
         with acting_for(self.run.owner):  # One timer stores the text of every owner's runs.
-            return self._scheduler.transact(checked, committed)
+            return self._scheduler.transact(checked, committed, doubt)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import aclosing, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
@@ -29,7 +29,7 @@ from llamphouse_server.engine.scheduler import Scheduler
 from llamphouse_server.engine.setup import Setup, setup_of
 from llamphouse_server.engine.toolsets import Toolsets
 from llamphouse_server.engine.watch import Watch
-from llamphouse_server.engine.worker import Worker
+from llamphouse_server.engine.worker import SLOTLESS_WORK, Worker
 from llamphouse_server.models.catalog import Catalog
 from llamphouse_server.store import messages, outbox, runs, steps, threads, waits
 from llamphouse_server.store.interface import Database, Tx
@@ -58,7 +58,7 @@ class Engine:
         self.checkers: dict[str, Host] = {}
         self.scheduler = Scheduler(database, worker, limits, self._execute)
         self._watch = Watch(self.scheduler)
-        self.relay = Relay(self.scheduler.bells)
+        self.relay = Relay(self.scheduler)
         self._duties: list[asyncio.Task[None]] = []
 
     @property
@@ -68,9 +68,13 @@ class Engine:
     def start(self) -> None:
         if self._worker.role == "server":
             self.scheduler.on_moved.append(self._callbacks.note)
-            self._duties.append(asyncio.create_task(self._callbacks.deliver_results()))
+            self.add_duty(self._callbacks.deliver_results())
         if self._worker.role != "observer":
-            self._duties.append(asyncio.create_task(self._watch.keep()))
+            self.add_duty(self._watch.keep())
+
+    def add_duty(self, work: Coroutine[None, None, None]) -> None:
+        """It goes on until the engine has drained."""
+        self._duties.append(asyncio.create_task(work))
 
     async def drain(self, grace: float) -> None:
         """Take no more work, give running runs `grace` seconds, and hand on what is left."""
@@ -84,7 +88,7 @@ class Engine:
             await self.database.write(lambda _: None)  # A commit in flight may still start one.
             for attempt in list(scheduler.attempts.values()):
                 scheduler.halt(attempt)
-            await self.database.write(partial(runs.release, worker=self._worker.id))
+            await self.database.write(self._hand_on)
         for attempt in list(scheduler.attempts.values()):
             scheduler.drop(attempt)
         for key in scheduler.bells.by_run:
@@ -237,6 +241,11 @@ class Engine:
     def checker(self, run: Run) -> Host:
         """Who knows the run's output type."""
         return self.checkers.get(run.id, self.relay)
+
+    def _hand_on(self, tx: Tx) -> None:
+        runs.release(tx, self._worker.id)
+        if self._worker.role == "server":
+            tx.announce(SLOTLESS_WORK)
 
     async def _going(self, work: Callable[[Lifecycle], Run]) -> Run:
         run = await self.transact(work)

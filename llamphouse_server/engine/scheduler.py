@@ -13,8 +13,9 @@ from llamphouse_server.engine.attempt import Attempt, Entry, Superseded
 from llamphouse_server.engine.feed import Bells
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.transcripts import Transcripts
-from llamphouse_server.engine.worker import Worker
-from llamphouse_server.store.interface import Database, Tx, scope
+from llamphouse_server.engine.worker import SLOTLESS_WORK, WORK, Worker
+from llamphouse_server.store import runs
+from llamphouse_server.store.interface import Database, Disconnected, Heard, Hook, Tx, scope
 
 T = TypeVar("T")
 
@@ -49,6 +50,9 @@ class Scheduler:
         self.faults: dict[RunKey, Fault] = {}
         # Python agents that wait in mid-`run()`, and cannot be replayed.
         self.suspended: dict[RunKey, Suspended] = {}
+        # Attempts, by their fence, that lost the database. They go on here once it is back.
+        self.cut_off: dict[RunKey, int] = {}
+        self.heard: Heard = lambda _: None
         self.on_moved: list[Callable[[Run], None]] = []
         self._execute = execute
         self._loop = asyncio.get_running_loop()
@@ -56,16 +60,20 @@ class Scheduler:
         self._store_timer: asyncio.TimerHandle | None = None
 
     def transact(
-        self, work: Callable[[Lifecycle], T], committed: Callable[[], None] | None = None
+        self, work: Callable[[Lifecycle], T], committed: Hook = None, in_doubt: Hook = None
     ) -> Awaitable[T]:
         life: Lifecycle | None = None
+        offers: set[RunKey] = set()
 
         def run(tx: Tx) -> T:
             nonlocal life
             life = Lifecycle(tx, self.worker, self.limits)
             value = work(life)
-            for key in life.moved:
+            for key, moved in life.moved.items():
                 tx.announce(key)
+                if offer := _offer(life, moved):
+                    tx.announce(offer)
+                    offers.add(offer)
             return value
 
         def react() -> None:
@@ -73,14 +81,25 @@ class Scheduler:
                 committed()
             assert life
             self._react(life)
+            if offers:
+                self.heard(offers)
 
         def doubt() -> None:
             """The commit may have given this worker runs that no attempt will be started for."""
             for key, moved in life.moved.items() if life else ():
                 if moved.status == "running":
-                    self.worker.abandoned[key] = moved.fence
+                    self.cut_off[key] = moved.fence
+            if in_doubt:
+                in_doubt()
+            self.heard(None)
 
         return self.database.write(run, react, doubt)
+
+    def free_slots(self) -> int | None:
+        if not self.worker.slots:
+            return None
+        taken = sum(not attempt.run.parent for attempt in self.attempts.values())
+        return max(self.worker.slots - taken, 0)
 
     def store_soon(self, attempt: Attempt) -> None:
         """One timer for all runs, so that their text shares a commit."""
@@ -106,6 +125,18 @@ class Scheduler:
             if ended is not attempt.run:  # Else it has ended by itself, and is about to return.
                 attempt.task.cancel()
             self.bells.ring(key)
+            if self.worker.slots:
+                self.heard([WORK])
+
+    def drop_unless(self, attempt: Attempt, stored_fence: int | None) -> None:
+        # One that has just come to rest here is dropped by its own commit.
+        if stored_fence != attempt.fence and attempt.run.status == "running":
+            self.drop(attempt)
+
+    def forget_cut_off(self, key: RunKey, fence: int) -> None:
+        if self.cut_off.get(key) == fence:
+            del self.cut_off[key]
+            self.faults.pop(key, None)
 
     def end_suspended(self, key: RunKey) -> None:
         if code := self.suspended.pop(key, None):
@@ -116,7 +147,12 @@ class Scheduler:
         key = attempt.run.key
         if self.attempts.get(key) is attempt:
             log.error("run %s: %s", attempt.run.id, fault)
-            self.worker.abandoned[key], self.faults[key] = attempt.fence, fault
+            passing = isinstance(fault, Disconnected)
+            (self.cut_off if passing else self.worker.abandoned)[key] = attempt.fence
+            if attempt.run.led or not passing:  # Its parent must start again with it.
+                self.faults[key] = fault
+            if passing:
+                self.heard(None)
             self.drop(attempt)
 
     def _react(self, life: Lifecycle) -> None:
@@ -129,6 +165,7 @@ class Scheduler:
                 self.end_suspended(key)
             self.faults.pop(key, None)
             self.worker.abandoned.pop(key, None)
+            self.cut_off.pop(key, None)
             if run.status == "running":
                 attempt = self.attempts[key] = Attempt(self, run, life.locked[run.thread])
                 # A run outlives the request that started it, and takes none of its variables.
@@ -178,3 +215,17 @@ class Scheduler:
 
         if attempt in self.unstored:
             asyncio.ensure_future(attempt.flush()).add_done_callback(check)
+
+
+def _offer(life: Lifecycle, run: Run) -> RunKey | None:
+    """The news for dispatchers, if the move of `run` has left a run for one of them to claim."""
+    if run.status == "queued":
+        if run.led or run.worker == life.worker.id:
+            return None
+        return SLOTLESS_WORK if run.worker or run.parent else WORK
+    thread = life.locked.get(run.thread)
+    if run.status in FINAL and thread and thread.turns > run.turn > 0:
+        for head in runs.line(life.tx, thread)[:1]:
+            if head.status == "queued":  # A line does not say whether it needs a slot.
+                return SLOTLESS_WORK
+    return None

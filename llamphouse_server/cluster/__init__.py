@@ -1,0 +1,1 @@
+"""What only several processes need: Redis, and sharing a port."""

@@ -1,0 +1,124 @@
+"""`serve --processes`: the same command in several children, which share one listening socket.
+
+A child's input is a pipe from the parent. A line there means "drain", and its end "the parent has
+died", which comes however the parent ends.
+"""
+
+import asyncio
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from llamphouse import system
+from llamphouse_server.domain.errors import BadConfig
+from llamphouse_server.http.asgi import App
+from llamphouse_server.http.connection import Connection
+from llamphouse_server.http.server import Server
+
+CHILD = "LLAMPHOUSE_PROCESS"
+POLL_SECONDS = 0.1
+# One that fails sooner than this would only fail again.
+STARTING_SECONDS = 10
+PARTING_SECONDS = 5
+BACKLOG = 4096
+
+log = logging.getLogger("llamphouse")
+
+
+class _Child:
+    def __init__(self, listener: socket.socket) -> None:
+        self.began = time.monotonic()
+        self.process = subprocess.Popen(
+            [sys.executable, *sys.orig_argv[1:]],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            env=os.environ | {CHILD: "1"},
+            **system.own_process_group(),
+            **system.inheriting(listener),
+        )
+        self.tell(system.lend_socket(listener, self.process.pid))
+
+    def tell(self, line: str) -> None:
+        assert self.process.stdin
+        with suppress(OSError):  # It has died.
+            self.process.stdin.write(f"{line}\n".encode())
+
+    def end(self, deadline: float) -> None:
+        with self.process:
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(max(deadline - time.monotonic(), 0))
+            self.process.kill()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=BACKLOG)
+
+
+async def supervise(listener: socket.socket, count: int, grace: float, stop: asyncio.Event) -> None:
+    children = [_Child(listener) for _ in range(count)]
+    try:
+        while not stop.is_set():
+            await asyncio.sleep(POLL_SECONDS)
+            for place, child in enumerate(children):
+                if (status := child.process.poll()) is not None:
+                    if status > 0 and time.monotonic() - child.began < STARTING_SECONDS:
+                        raise BadConfig("a process could not start; its own error is above")
+                    log.warning("process %d has ended; starting another", child.process.pid)
+                    child.end(0)
+                    children[place] = _Child(listener)
+    finally:
+        listener.close()
+        for child in children:
+            child.tell("drain")
+        deadline = time.monotonic() + grace + PARTING_SECONDS
+        for child in children:
+            child.end(deadline)
+
+
+def join_parent(stop: Callable[[], None]) -> socket.socket:
+    """In a child: the socket to serve. `stop` is called on the loop when the parent says so."""
+    loop, pipe = asyncio.get_running_loop(), os.fdopen(os.dup(0), "rb", buffering=0)
+    with open(os.devnull) as nothing:  # The application's own children must not read the pipe.
+        os.dup2(nothing.fileno(), 0)
+
+    def obey() -> None:
+        while pipe.readline():
+            with suppress(RuntimeError):  # The loop has ended.
+                loop.call_soon_threadsafe(stop)
+        os._exit(1)  # As abruptly as the parent. Its runs go on elsewhere, as after any crash.
+
+    listener = system.borrow_socket(pipe.readline().decode())
+    threading.Thread(target=obey, name="llamphouse-parent", daemon=True).start()
+    return listener
+
+
+class SharingServer(Server):
+    """Takes its connections from `shared`, in place of the port that a server opens."""
+
+    def __init__(self, shared: socket.socket, app: App, **options: Any) -> None:
+        super().__init__(app, **options)
+        self.shared = shared
+
+    async def start(self) -> None:
+        self.host, self.port = "127.0.0.1", 0
+        await super().start()
+        self._listener.close()
+        # asyncio sets this only on sockets that it made, and accepted ones inherit it.
+        self.shared.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._listener = await self.loop.create_server(
+            lambda: Connection(self),
+            sock=self.shared,
+            backlog=1,  # It accepts this many at a time, and so leaves some to the others.
+            ssl=self.tls,
+            ssl_handshake_timeout=self.limits.header_timeout if self.tls else None,
+        )
+        self.shared.listen(BACKLOG)
+        self.port = self.shared.getsockname()[1]
