@@ -1,6 +1,7 @@
 """OpenAI's Assistants API, version 2."""
 
 from llamphouse_server.api.assistants import assistants, runs, threads
+from llamphouse_server.api.openai import file_routes
 from llamphouse_server.api.openai.errors import error_body
 from llamphouse_server.api.site import Endpoint, Site
 
@@ -36,6 +37,7 @@ UNCOUNTED = (runs.get, runs.cancel, runs.submit_tool_outputs)
 
 
 def mount(site: Site, prefix: str) -> None:
+    file_routes.mount(site, prefix)
     for path, methods in ROUTES.items():
         for method, handle in methods.items():
             endpoint = Endpoint(handle, error_body, counted=handle not in UNCOUNTED)

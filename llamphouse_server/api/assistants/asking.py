@@ -36,10 +36,11 @@ async def read_ask(
     if id not in roster.agents:
         stored = await assistants.find(visit, id)
         roster = roster_with(roster, visit.caller, stored)
+        given.setdefault("tool_resources", stored.get("tool_resources"))
         given = {key: stored[key] for key in INHERITED if stored.get(key) is not None} | given
         fields = fields.nested(given, "")
     if "tool_resources" in given:
-        files.check_resources(fields)
+        files.read_resources(fields)
     metadata = reading.read_metadata(fields)
     ask = Ask(
         Address(id, session=thread),

@@ -92,7 +92,7 @@ def _definition(fields: Fields) -> Json:
     for read in (reading.read_metadata, reading.read_settings, reading.read_tools):
         read(fields)
     reading.read_output(fields)
-    files.check_resources(fields)
+    files.read_resources(fields)
     return fields.values
 
 

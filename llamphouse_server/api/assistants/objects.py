@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.api.openai import files
 from llamphouse_server.api.openai.reading import data_url
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine.output import unfenced
 
 _STOPS = {
     "done": "completed",
@@ -30,6 +32,16 @@ def why_cut(result: Json, text: str, *, unfinished: bool) -> str | None:
     return _CUT_BY_MODEL.get(result.get("stopped", "")) if text == result["text"] else None
 
 
+def opens_as_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "["))
+
+
+def bare_text(result: Json, text: str) -> str:
+    """An answer in a `response_format` is parsed as it stands, so it loses its code fence."""
+    is_answer = "output" in result and text == result["text"]
+    return unfenced(text) if is_answer and not opens_as_json(text) else text
+
+
 def deleted(id: str, kind: str) -> Json:
     return {"id": id, "object": f"{kind}.deleted", "deleted": True}
 
@@ -40,7 +52,7 @@ def thread(id: str, created_at: float, extra: Json | None) -> Json:
         "object": "thread",
         "created_at": int(created_at),
         "metadata": labels(extra),
-        "tool_resources": {},
+        "tool_resources": (extra or {}).get("tool_resources", {}),
     }
 
 
@@ -61,7 +73,7 @@ def message(said: Message, thread: str, cut: str | None = None) -> Json:
         "content": list(_content(said)),
         "assistant_id": said.agent or None,
         "run_id": said.run if said.agent else None,
-        "attachments": [],
+        "attachments": _attachments(said.extra),
         "metadata": labels(said.extra),
         "status": "incomplete" if cut else "completed",
         "completed_at": None if cut else at,
@@ -73,8 +85,33 @@ def message(said: Message, thread: str, cut: str | None = None) -> Json:
 def functions(specs: Iterable[ToolSpec]) -> list[Json]:
     keys = ("name", "description", "parameters")
     return [
-        {"type": "function", "function": {key: getattr(spec, key) for key in keys}}
+        {"type": files.SEARCH}
+        if files.is_search(spec)
+        else {"type": "function", "function": {key: getattr(spec, key) for key in keys}}
         for spec in specs
+    ]
+
+
+def search_call(id: str, output: str = "") -> Json:
+    results = [
+        {"file_id": found["file_id"], "file_name": found["filename"], "score": found["score"]}
+        | {"content": [{"type": "text", "text": found["text"]}]}
+        for found in files.results_in(output)
+    ]
+    return {"id": id, "type": files.SEARCH, files.SEARCH: {"results": results} if output else {}}
+
+
+def _attachments(extra: Json | None) -> list[Json]:
+    """A Python agent may attach anything, but this API shows only files."""
+    attached = extra.get("attachments", ()) if extra else ()
+    return [each for each in attached if isinstance(each, dict) and "file_id" in each]
+
+
+def _citations(text: str) -> list[Json]:
+    return [
+        {"type": "file_citation", "text": found[0], "file_citation": {"file_id": found[1]}}
+        | {"start_index": found.start(), "end_index": found.end()}
+        for found in files.citations(text)
     ]
 
 
@@ -86,5 +123,6 @@ def _content(said: Message) -> Iterator[Json]:
             yield {"type": "image_url", "image_url": {"url": data_url(next(images))}}
         else:
             text = said.text[start : start + size]
-            yield {"type": "text", "text": {"value": text, "annotations": []}}
+            cited = _citations(text) if said.agent else []
+            yield {"type": "text", "text": {"value": text, "annotations": cited}}
             start += size + 1

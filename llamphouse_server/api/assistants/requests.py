@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import files, reading
+from llamphouse_server.api.openai import file_routes, files, reading
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
@@ -15,6 +15,7 @@ THREAD_KEYS = ("messages", "metadata", "tool_resources")
 async def body(visit: Visit, keys: Collection[str]) -> Fields:
     fields = Fields(await visit.json(), "the request")
     fields.only(keys)
+    await file_routes.admit(visit, fields)
     return fields
 
 
@@ -30,7 +31,6 @@ def new_metadata(fields: Fields) -> Json:
 
 def read_message(fields: Fields) -> Message:
     fields.only(MESSAGE_KEYS)
-    files.check_attachments(fields)
     fields.require("role", str)
     role = fields.choice("role", ("user", "assistant"))
     parts = reading.read_parts(fields)
@@ -40,6 +40,8 @@ def read_message(fields: Fields) -> Message:
     if images and role != "user":
         fields.refuse("content", "may hold an image only in a user's message")
     extra = new_metadata(fields)
+    if attachments := files.read_attachments(fields):
+        extra["attachments"] = attachments
     if len(parts) > 1:  # Each text's length, and null for each image.
         extra["layout"] = [len(part) if isinstance(part, str) else None for part in parts]
     return Message("user" if role == "user" else "assistant", text, images, extra=extra or None)
@@ -48,6 +50,5 @@ def read_message(fields: Fields) -> Message:
 def read_thread(fields: Fields) -> tuple[list[Message], Json | None]:
     """Its messages and its `extra`."""
     fields.only(THREAD_KEYS)
-    if "tool_resources" in fields.values:
-        files.check_resources(fields)
-    return list(map(read_message, fields.children("messages"))), new_metadata(fields) or None
+    extra = new_metadata(fields) | files.new_resources(fields)
+    return list(map(read_message, fields.children("messages"))), extra or None

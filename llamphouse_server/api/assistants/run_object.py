@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from llamphouse.wire.strict_json import Json, encode
 from llamphouse_server.api.assistants import assistants, objects
+from llamphouse_server.api.openai import files
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.engine import thread_runs
 from llamphouse_server.engine.engine import Engine
@@ -31,12 +32,12 @@ _LIMITS = {"max_completion_tokens": "output", "max_prompt_tokens": "input"}
 
 
 class RunObject:
-    __slots__ = ("_echoed", "_head", "_run", "kind")
+    __slots__ = ("_echoed", "_head", "_run", "kind", "searches")
 
     def __init__(self, engine: Engine, run: Run, setup: Setup) -> None:
         extra = run.request.get("extra", {})
         self._run, self._echoed = run, _UNASKED | extra.get("echoed", {})
-        self.kind = setup.terms.kind
+        self.kind, self.searches = setup.terms.kind, any(map(files.is_search, setup.offered))
         model = next(iter(setup.terms.prompts))
         own = {
             "id": run.id,

@@ -129,7 +129,7 @@ async def _going(
     shown = await RunObject.of(engine, run)
     if not streams:
         return _polled(run, shown.under_way("queued"))
-    steps = Steps(run, shown.kind)
+    steps = Steps(run, shown.kind, shown.searches)
     if after:
         stored = await engine.database.read(partial(events.every, run=run))
         steps.take([event for event in stored if event[0] <= after])
@@ -151,6 +151,7 @@ def _polled(run: Run, shown: bytes) -> App:
 async def _stored_steps(visit: Visit) -> dict[str, Json]:
     engine, run = visit.engine, await _find(visit)
     stored = await engine.database.read(partial(events.every, run=run))
-    steps = Steps(run, (await RunObject.of(engine, run)).kind)
+    shown = await RunObject.of(engine, run)
+    steps = Steps(run, shown.kind, shown.searches)
     steps.take([*stored, *reports.closing(run)] if run.status in AT_REST - {"merged"} else stored)
     return steps.steps

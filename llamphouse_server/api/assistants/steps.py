@@ -23,11 +23,11 @@ _UNSET = dict.fromkeys(
 
 
 class Steps:
-    def __init__(self, run: Run, kind: str) -> None:
-        """`kind` is that of the run's agent."""
+    def __init__(self, run: Run, kind: str, searches: bool) -> None:
+        """`kind` is that of the run's agent, and `searches` whether it has `file_search`."""
         self.steps: dict[str, Json] = {}
         self.lost_text = False  # Text was shown that no complete message has followed.
-        self._run, self._kind = run, kind
+        self._run, self._kind, self._searches = run, kind, searches
         # The run of a model that will be asked again if its message does not fit the format.
         self._on_trial: str | None = None
         self._changes: list[Change] = []
@@ -54,7 +54,8 @@ class Steps:
                 self._answer(data["call"]["id"], data["output"])
             elif kind == "done":
                 self._end(data)
-        self._tell()
+        if not self._is_held():
+            self._tell()
         changes, self._changes = self._changes, []
         return changes
 
@@ -86,6 +87,12 @@ class Steps:
         shown |= {"status": "in_progress", "completed_at": None}
         self._changes += ("message.created", shown), ("message.in_progress", shown)
 
+    def _is_held(self) -> bool:
+        """Text that should be JSON, and begins otherwise, may yet prove to be fenced or wrong."""
+        if not self._on_trial:
+            return False
+        return not objects.opens_as_json(next(filter(str.strip, self._pieces), ""))
+
     def _tell(self) -> None:
         if self._message and self._told < len(self._pieces):
             text = "".join(self._pieces[self._told :])
@@ -103,10 +110,15 @@ class Steps:
     def _stand(self, result: Json | None) -> None:
         if self._message and self._message.text:
             cut = result and objects.why_cut(result, self._message.text, unfinished=False)
+            if result and self._is_held():
+                self._message.text = objects.bare_text(result, self._message.text)
+                self._pieces = [self._message.text]
             self._close_message(cut or None, "completed")
 
     def _withdraw(self) -> None:
         if self._message:
+            if self._is_held():
+                self._message.text, self._pieces = "", []
             self.lost_text = bool("".join(self._pieces).strip())
             self._close_message("run_failed", "failed", WITHDRAWN)
 
@@ -131,6 +143,8 @@ class Steps:
             self._calls(id),
             function_call(call["id"], call["name"], call["args"], output=None),
         )
+        if self._searches and call["name"] == "file_search":
+            new = objects.search_call(call["id"])
         self._set_calls(id, [*calls, new])
         details = {"type": "tool_calls", "tool_calls": [{"index": len(calls), **new}]}
         delta = {"id": id, "object": "thread.run.step.delta", "delta": {"step_details": details}}
@@ -138,12 +152,7 @@ class Steps:
 
     def _answer(self, call_id: str, output: str) -> None:
         if id := self._open_calls.pop(call_id, None):
-            calls = [
-                call | {"function": call["function"] | {"output": output}}
-                if call["id"] == call_id
-                else call
-                for call in self._calls(id)
-            ]
+            calls = [_answered(c, output) if c["id"] == call_id else c for c in self._calls(id)]
             self._set_calls(id, calls)
             if not self._open_calls:
                 self._close_step(id, "completed")
@@ -202,6 +211,12 @@ class Steps:
             "last_error": error,
         }
         self._changes.append((f"run.step.{status}", self.steps[id]))
+
+
+def _answered(call: Json, output: str) -> Json:
+    if "function" not in call:
+        return objects.search_call(call["id"], output)
+    return call | {"function": call["function"] | {"output": output}}
 
 
 def _step_id(message: str) -> str:

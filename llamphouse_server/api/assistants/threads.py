@@ -31,8 +31,7 @@ async def get(visit: Visit) -> App:
 
 async def change(visit: Visit) -> App:
     fields, id = await body(visit, ("metadata", "tool_resources")), named(visit, "thread")
-    files.check_resources(fields)
-    new = requests.new_metadata(fields)
+    new = requests.new_metadata(fields) | files.new_resources(fields)
     return _thread(
         await visit.engine.transact(
             lambda life: conversations.set_extra(life, visit.caller, id, new)
@@ -119,5 +118,6 @@ def _messages(tx: Tx, thread: Thread, said: Sequence[Message]) -> list[Json]:
         if message.agent and (run := runs.get(tx, thread.owner, message.run or "")):
             unfinished = "unfinished" in (message.extra or ())
             cut = objects.why_cut(run.result, message.text, unfinished=unfinished)
+            message.text = objects.bare_text(run.result, message.text)
         shown.append(objects.message(message, thread.id, cut))
     return shown

@@ -43,7 +43,7 @@ def read_ask(
     fields: Fields, said: list[Message], instructions: Sequence[str], settings: Json, channel: str
 ) -> Ask:
     """`settings` are those that the protocol spells in its own way."""
-    tools = reading.read_tools(fields)
+    tools = reading.read_tools(fields, searching=channel == "responses")
     settings = reading.read_settings(fields) | {k: v for k, v in settings.items() if v is not None}
     choice = settings.pop("tool_choice", None)
     if choice == "none":  # The caller speaks of its own tools. The agent keeps those that it has.

@@ -44,9 +44,12 @@ def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{image.data}"
 
 
-def read_tools(fields: Fields) -> tuple[ToolSpec, ...]:
-    """The caller's own functions."""
-    specs = tuple(map(_function, fields.children("tools")))
+def read_tools(fields: Fields, *, searching: bool = True) -> tuple[ToolSpec, ...]:
+    """The caller's own functions, and `file_search` in the APIs that have it."""
+    search = files.read_search(fields) if searching else ()
+    given = fields.children("tools")
+    own = (tool for tool in given if not (search and tool.values.get("type") == files.SEARCH))
+    specs = (*map(_function, own), *search)
     if len({spec.name for spec in specs}) < len(specs):
         fields.refuse("tools", "has a name twice; give each function its own")
     return specs
@@ -56,6 +59,8 @@ def read_tool_choice(fields: Fields) -> str | Json | None:
     """As `settings["tool_choice"]` has it: None, "auto", "none", "required" or {"name"}."""
     if not isinstance(fields.values.get("tool_choice"), dict):
         return fields.choice("tool_choice", ("auto", "none", "required"))
+    if fields.values["tool_choice"].get("type") == files.SEARCH:
+        return {"name": files.SEARCH}
     return {"name": _declaration(fields.child("tool_choice")).require("name", str)}
 
 

@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 from functools import partial
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import asking
+from llamphouse_server.api.openai import asking, file_routes
 from llamphouse_server.api.responses import conversations, creating, finding, items
 from llamphouse_server.api.responses.response import Response
 from llamphouse_server.api.responses.stream import Stream
@@ -28,12 +28,14 @@ def mount(site: Site, prefix: str) -> None:
         "POST /responses/{response}/cancel": _cancel,
         "GET /responses/{response}/input_items": _input_items,
     }
+    file_routes.mount(site, prefix)
     asking.mount_routes(site, prefix, {**routes, **conversations.ROUTES})
 
 
 async def _create(visit: Visit) -> App:
     fields = Fields(await visit.json(), "the request")
     streams, background = fields.get("stream", bool), fields.get("background", bool)
+    await file_routes.admit(visit, fields)
     part = await creating.begin(visit, fields)
     if streams:
         stream = Stream(part, can_void=bool(background))

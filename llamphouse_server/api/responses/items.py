@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import asking, paging, reading
+from llamphouse_server.api.openai import asking, files, paging, reading
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.engine import imported
@@ -14,8 +14,8 @@ from llamphouse_server.store.interface import Tx
 # In the `extra` of a system or developer message: its role. It is withheld, and reaches the model
 # among the instructions.
 INSTRUCTS = "instructs"
-# An agent keeps its own reasoning and approvals, so these add nothing to a history.
-PASSED_OVER = ("reasoning", "mcp_approval_request", "mcp_approval_response")
+# An agent keeps its own reasoning, approvals and searches, so these add nothing to a history.
+PASSED_OVER = ("reasoning", "mcp_approval_request", "mcp_approval_response", "file_search_call")
 
 
 class Listed(NamedTuple):
@@ -57,7 +57,30 @@ def _read_item(item: Fields) -> Message:
 
 
 def output_text(text: str) -> Json:
-    return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
+    cited = [
+        {
+            "type": "file_citation",
+            "index": found.start(),
+            "file_id": found[1],
+            "filename": found[2] or "",
+        }
+        for found in files.citations(text)
+    ]
+    return {"type": "output_text", "text": text, "annotations": cited, "logprobs": []}
+
+
+def search_item(result: Json) -> Json:
+    """From the `tool_result` event of `file_search`."""
+    keys = ("file_id", "filename", "score", "attributes", "text")
+    return {
+        "id": f"fs_{result['call']['id']}",
+        "type": "file_search_call",
+        "status": "failed" if result["failed"] else "completed",
+        "queries": [str(result["call"]["args"].get("query", ""))],
+        "results": [
+            {key: each[key] for key in keys} for each in files.results_in(result["output"])
+        ],
+    }
 
 
 def message_item(id: str, content: list[Json], status: str, role: str = "assistant") -> Json:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import asking, reading
+from llamphouse_server.api.openai import asking, files, reading
 from llamphouse_server.api.responses import items
 from llamphouse_server.domain.agents import EFFORTS
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Ask, Decision
+from llamphouse_server.domain.tools import ToolSpec
 
 UNSUPPORTED: dict[str, list[object]] = {"prompt": [], "top_logprobs": [], "max_tool_calls": []}
 
@@ -59,6 +60,14 @@ def read_ask(fields: Fields, said: list[Message], standing: Sequence[str]) -> As
     return ask._replace(output=output, extra=extra, strict=fields.get("store", bool) is False)
 
 
+def _tool(spec: ToolSpec) -> Json:
+    if files.is_search(spec) and spec.options:
+        own = {"vector_store_ids": "stores", "max_num_results": "count", "filters": "filters"}
+        return {"type": files.SEARCH} | {key: spec.options[name] for key, name in own.items()}
+    named = {"name": spec.name, "description": spec.description, "parameters": spec.parameters}
+    return {"type": "function", **named, "strict": False}
+
+
 def _echo(fields: Fields) -> Json:
     """Only what was given. It has all been checked."""
     kinds: dict[str, type] = {
@@ -78,12 +87,7 @@ def _echo(fields: Fields) -> Json:
         format = {"description": None, **format, "strict": bool(format.get("strict"))}
     echo |= {
         "metadata": reading.read_metadata(fields) or None,
-        "tools": [
-            {"type": "function", "name": name, "description": description}
-            | {"parameters": parameters, "strict": False}
-            for name, description, parameters, *_ in reading.read_tools(fields)
-        ]
-        or None,
+        "tools": list(map(_tool, reading.read_tools(fields))) or None,
         "tool_choice": {"type": "function", **choice} if isinstance(choice, dict) else choice,
         "conversation": conversation and {"id": conversation},
         "reasoning": effort and {"effort": effort, "summary": None},

@@ -96,6 +96,8 @@ class Response:
     def _hear(self, run: str, seq: int, kind: str, data: Any) -> None:
         if kind == "approval":
             self._approvals.append(data)
+        elif kind == "tool_result" and self._is_search(run, data["call"]["name"]):
+            self._searched(items.search_item(data))
         elif kind == "reset":
             self._writing = False
             self._retelling.reset()
@@ -110,6 +112,17 @@ class Response:
                 self._tell(self._retelling.delta(data))
             else:
                 self._say(data, "completed")
+
+    def _is_search(self, run: str, name: str) -> bool:
+        offered = (tool["type"] for tool in self.body["tools"])
+        return run == self._run.id and name == "file_search" and name in offered
+
+    def _searched(self, item: Json) -> None:
+        place = {"item_id": item["id"], "output_index": self._count}
+        self._add(item | {"status": "in_progress", "results": None})
+        for stage in ("in_progress", "searching", "completed"):
+            self._emit(f"file_search_call.{stage}", **place)
+        self._complete(item)
 
     def _tell(self, news: News) -> None:
         text, void = news
@@ -133,6 +146,10 @@ class Response:
     def _close(self, text: str, status: str) -> Json:
         place, part = self._place(), items.output_text(text)
         item, self._open = items.message_item(self._open, [part], status), ""
+        for at, cited in enumerate(part["annotations"]):
+            self._emit(
+                "output_text.annotation.added", **place, annotation_index=at, annotation=cited
+            )
         self._emit("output_text.done", **place, text=text, logprobs=[])
         self._emit("content_part.done", **place, part=part)
         self._emit("output_item.done", output_index=self._count - 1, item=item)

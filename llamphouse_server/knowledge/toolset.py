@@ -1,0 +1,161 @@
+"""`knowledge_search`, `read` for `kb://` addresses, and `file_search`."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import cast
+
+from llamphouse.errors import ToolError
+from llamphouse.tools.definition import tool
+from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.agents import Declared
+from llamphouse_server.domain.errors import BadConfig, Fault
+from llamphouse_server.domain.fields import nearest
+from llamphouse_server.domain.runs import Run
+from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine.engine import Engine
+from llamphouse_server.engine.functions import Functions
+from llamphouse_server.engine.outcomes import Outcome
+from llamphouse_server.engine.setup import setup_of
+from llamphouse_server.engine.toolsets import Offer
+from llamphouse_server.knowledge import documents, file_search, folders, showing
+from llamphouse_server.knowledge.folders import Folder
+from llamphouse_server.knowledge.library import Library, Shelf
+from llamphouse_server.knowledge.owned import OwnedSpaces
+from llamphouse_server.knowledge.retrieval import Retrieval, read_retrieval
+from llamphouse_server.tools.files.toolset import Files, read
+from llamphouse_server.tools.registry import Premises
+
+SOURCE = "knowledge"
+MOST_RESULTS = 10
+TIMEOUT = 120
+READ_ONLY_HERE = "Open a kb:// address that knowledge_search gave, to see more of that document."
+
+
+class Knowledge:
+    def __init__(self, premises: Premises) -> None:
+        self._premises, engine = premises, premises.engine
+        self.library = Library(engine.database, engine.catalog, read_retrieval(premises.config))
+        self.spaces = OwnedSpaces(premises, self.library)
+        self._files = Files(premises)
+        self._functions = Functions([read, *self._tools()], SOURCE)
+
+    def use(self, retrieval: object) -> None:
+        if not isinstance(retrieval, Retrieval):
+            raise BadConfig("knowledge must be a Retrieval; name folders in an agent's 'knowledge'")
+        self.library.meanings.retrieval = retrieval.over(self.library.meanings.retrieval)
+
+    async def offer(self, agent: Declared, owner: str) -> Offer:
+        own, owners = folders.read_folders(agent)
+        for folder in own:
+            folders.where(self._premises, folder)
+        reach = {"folders": [list(folder) for folder in own], "owners": owners}
+        search = self._functions.specs["knowledge_search"]._replace(options=reach)
+        listed = [s for s in (await self._files.offer(agent, owner)).tools if s.name == "read"]
+        plain = self._functions.specs["read"]._replace(description=READ_ONLY_HERE)
+        opener = listed[0] if listed else plain
+        options = reach | {"read": opener.options}  # None where it has no `read` of its own.
+        return Offer((search, opener._replace(source=SOURCE, options=options)))
+
+    async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
+        try:
+            if spec.name == "read":
+                return await self._read(run, spec, request)
+            if spec.name == "file_search":
+                widened = partial(file_search.with_thread, run=run, options=spec.options or {})
+                spec = spec._replace(options=await self._premises.engine.database.read(widened))
+            return await self._functions.call(run, spec, request)
+        except (Fault, ToolError) as refusal:
+            return Outcome("failed", str(refusal))
+
+    async def locate(self, run: Run, path: str) -> tuple[str, str]:
+        """The folder of a `kb://` address, and the path within it."""
+        folder, inner = await self._address(run, path)
+        return folders.where(self._premises, folder), folders.unescaped(inner) or "."
+
+    async def reach(self, owner: str, options: Json) -> dict[str, Folder]:
+        """By the names that addresses have."""
+        owned = await self.spaces.every(owner) if options.get("owners") else []
+        every = [Folder(*folder) for folder in options.get("folders", ())]
+        every += [self.spaces.folder(owner, space["id"]) for space in owned]
+        return {folder.name: folder for folder in every}
+
+    def shelves(self, agents: Iterable[Declared]) -> list[Shelf]:
+        """The folders of these agents, each once."""
+        every = (folder for agent in agents for folder in folders.read_folders(agent)[0])
+        shelves = (folders.shelf_of(self._premises, folder) for folder in every)
+        return list({shelf.id: shelf for shelf in shelves}.values())
+
+    async def close(self) -> None:
+        await self.library.close()
+
+    async def _address(self, run: Run, path: str) -> tuple[Folder, str]:
+        tools = (await setup_of(self._premises.engine.database, run)).tools
+        options = next((s.options for s in tools.values() if s.source == SOURCE), None)
+        reach = await self.reach(run.owner, options or {})
+        name, _, inner = path.removeprefix("kb://").partition("/")
+        if name not in reach:
+            raise ToolError(f"knowledge_space_not_found: {nearest(name, reach)}")
+        return reach[name], inner
+
+    async def _read(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
+        path, own = str(request["args"].get("path")), (spec.options or {})["read"]
+        if not (own or path.startswith("kb://")):
+            raise ToolError("this agent can read only the kb:// addresses of knowledge_search")
+        file = re.sub(r"#(page|part)=\d+\Z", "", path)
+        place = path[len(file) :]
+        looked_at = documents.kind_of(file) in documents.IMAGES and not place
+        if path.startswith("kb://") and documents.is_converted(file) and not looked_at:
+            folder, inner = await self._address(run, file)
+            shelf = folders.shelf_of(self._premises, folder)
+            await self.library.settle(shelf)
+            name = folders.escaped(folders.unescaped(inner))
+            return Outcome(
+                "done", showing.document(file, place, *await self.library.content(shelf, name))
+            )
+        own = own or {"paths": [], "confines": True}
+        return await self._files.call(run, spec._replace(options=own), request)
+
+    def _tools(self) -> list[Callable[..., object]]:
+        premises, library = self._premises, self.library
+
+        @tool(idempotent=True, timeout=TIMEOUT)
+        async def knowledge_search(ctx: Json, query: str, limit: int = 5, space: str = "") -> str:
+            """Search the documents. Answer from what it finds, and cite the kb:// addresses.
+
+            Args:
+                query: A question, or the words to look for.
+                limit: How many passages, from 1 to 10.
+                space: Only the space of this name.
+            """
+            reach = await self.reach(ctx["owner"], ctx["options"])
+            if space and space not in reach:
+                raise ToolError(f"knowledge_space_not_found: {nearest(space, reach)}")
+            try:
+                shelves = [folders.shelf_of(premises, reach[n]) for n in reach if space in ("", n)]
+                count = min(max(limit, 1), MOST_RESULTS)
+                return showing.results(await library.search(shelves, query, count))
+            except Fault as fault:
+                raise ToolError(str(fault)) from None
+
+        @tool(name="file_search")
+        async def search_files(ctx: Json, query: str) -> str:
+            """The model is shown the declaration that its run was given."""
+            engine = premises.engine
+            found = await file_search.search(
+                library, engine.database, ctx["owner"], query, ctx["options"]
+            )
+            return showing.file_results(*found, room=engine.limits.tool_result_characters)
+
+        return [knowledge_search, search_files]
+
+
+def knowledge_of(engine: Engine) -> Knowledge:
+    if SOURCE not in engine.toolsets.sources:
+        raise BadConfig(
+            "the built-in tools are off, and files need them; unset LAMPSON_BUILTIN_TOOLS"
+        )
+    return cast(Knowledge, engine.toolsets[SOURCE])
+
+
+open_toolset = Knowledge
