@@ -12,7 +12,7 @@ from llamphouse_server.domain.errors import Forbidden, RateLimited, Unauthorized
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.owners import Caller, Key
 from llamphouse_server.http.messages import Request
-from llamphouse_server.store import keys
+from llamphouse_server.store import closure, keys
 from llamphouse_server.store.interface import Database
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 FORWARDED = frozenset(
     {"forwarded", "via", "x-real-ip", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"}
 )
+MEMBER = "user:"  # Begins the name of an owner that only its own signed-in user can be.
 NEEDS_KEY = "this workspace needs a key; send `Authorization: Bearer lk_…`"
 REMEDY = "add a key with `llamphouse key add NAME`, or serve everyone with --public"
 
@@ -38,19 +39,31 @@ class Gate:
     ) -> None:
         self._database, self._limits, self._public = database, limits, public
         self._origins, self.authenticator = origins, authenticator
-        self._keyed = False
+        self._closed = False
         self._allowance: dict[str, tuple[float, float]] = {}
 
     async def needs_key(self) -> bool:
-        return self.authenticator is not None or await self.has_had_keys()
+        return self.authenticator is not None or await self._is_closed()
 
     async def has_had_keys(self) -> bool:
-        self._keyed = self._keyed or await self._database.peek(keys.ever_added)
-        return self._keyed
+        return await self._database.peek(keys.ever_added)
 
     async def admit(self, request: Request, *, counted: bool = True) -> Caller:
         """What helps a run to end is not `counted` against the rate limit."""
-        keyed = await self.has_had_keys()
+        caller = await self._caller(request, counted)
+        if caller.owner.startswith(MEMBER):
+            raise Forbidden(
+                f"owners that begin with '{MEMBER}' are Compass's users; give the key or the"
+                " authenticator another owner"
+            )
+        return caller
+
+    async def _is_closed(self) -> bool:
+        self._closed = self._closed or await self._database.peek(closure.has_had_keys_or_accounts)
+        return self._closed
+
+    async def _caller(self, request: Request, counted: bool) -> Caller:
+        keyed = await self._is_closed()
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         # A stored key is held to its own terms, whatever an authenticator would make of it.
         if self.authenticator and not (keyed and token.strip().startswith("lk_")):
