@@ -8,7 +8,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Usage
 from llamphouse_server.models import faults
 from llamphouse_server.models.interface import ModelFault, Reply
-from llamphouse_server.models.reading import Finish, Part, Reader, json_text, paired, string, tokens
+from llamphouse_server.models.reading import Finish, Part, Reader, json_text, string, tokens
 
 FINISHES: dict[str, Finish] = {
     "length": "length",
@@ -18,6 +18,7 @@ FINISHES: dict[str, Finish] = {
 }
 FAILURES = {"error", "abort", "insufficient_system_resource", "network_error"}
 REASONING_FIELDS = ("reasoning_content", "reasoning")
+DETAIL_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
 class ThinkFilter:
@@ -62,6 +63,7 @@ class ChatReader(Reader):
         self._think = ThinkFilter()
         self._reasoning: dict[str, Part] = {}
         self._details: list[Json] = []
+        self._detail_texts: dict[int, Part] = {}  # By place, for those that came in pieces.
         self._call_at: dict[object, Part] = {}
         self._call_with_id: dict[tuple[object, str], Part] = {}
 
@@ -105,6 +107,9 @@ class ChatReader(Reader):
         if self.finish:
             self.write(self._text, self._think.rest())
         self._thought.extra |= {field: part.written for field, part in self._reasoning.items()}
+        for place, text in self._detail_texts.items():
+            detail = self._details[place]
+            detail[DETAIL_FIELDS[detail["type"]]] = text.written
         if self._details:
             self._thought.extra["reasoning_details"] = self._details
         return super().reply()
@@ -134,12 +139,15 @@ class ChatReader(Reader):
 
     def _read_detail(self, detail: Json) -> None:
         """OpenRouter streams a signed thought in pieces, and wants it back whole."""
-        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail["type"])
+        field = DETAIL_FIELDS.get(detail["type"])
         last = self._details[-1] if self._details else {}
         alike = all(last.get(key) == detail.get(key) for key in ("type", "index"))
         if field and alike and not last.get("signature"):
-            text = paired(string(last.get(field)) + string(detail.get(field)))
-            last |= {key: value for key, value in detail.items() if value} | {field: text}
+            if not (text := self._detail_texts.get(place := len(self._details) - 1)):
+                text = self._detail_texts[place] = Part("thought", {})
+                self.write(text, last.get(field))
+            self.write(text, detail.get(field))
+            last |= {key: value for key, value in detail.items() if value}
         else:
             self._details.append(detail)
 
