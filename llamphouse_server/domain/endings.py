@@ -10,6 +10,8 @@ from llamphouse_server.domain.messages import Message
 
 KEYS = ("done_sequences", "done_if_tool", "handle_llm_no_tool")
 WORDS = {"TOOL": "T", "AGENT": "A", "LLM": "L", "USER": "U"}
+# Compiling a pattern is slow, and comes before a remote caller's is refused.
+MOST_CHARACTERS = 10_000
 _TOKEN = re.compile(r"([TALUN])|T\[\s*([\w-]+)\s*\]|C\[([^\]]+)\]")
 
 
@@ -26,6 +28,8 @@ class Move(NamedTuple):
 
 def read_endings(fields: Fields) -> Json:
     sequences = fields.strings("done_sequences") or []
+    if sum(map(len, sequences)) > MOST_CHARACTERS:
+        fields.refuse("done_sequences", f"must have at most {MOST_CHARACTERS:,} characters in all")
     for sequence in sequences:
         try:
             tokens(sequence)
