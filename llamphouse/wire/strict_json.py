@@ -8,7 +8,7 @@ Json = dict[str, Any]
 MAX_DEPTH = 200
 
 
-def _finite(literal: str) -> float:
+def finite(literal: str) -> float:
     number = float(literal)
     if number - number:  # Only infinities and NaN differ from themselves by anything.
         raise ValueError(f"{literal} is not a finite number")
@@ -18,7 +18,7 @@ def _finite(literal: str) -> float:
 _encoder = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
 )
-_decoder = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+_decoder = json.JSONDecoder(parse_float=finite, parse_constant=finite)
 
 
 def encode(value: object) -> bytes:
