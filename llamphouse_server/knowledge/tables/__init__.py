@@ -1,0 +1,1 @@
+"""Table chat and SQL chat: files and databases that an agent may query, and never change."""

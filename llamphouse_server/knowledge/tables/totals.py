@@ -1,0 +1,72 @@
+"""Rows that sum up others, and would be counted twice. A company, too, may be called Total."""
+
+import re
+
+from llamphouse_server.knowledge.tables import numbers
+from llamphouse_server.knowledge.tables.grids import UNCALCULATED, Cell, Row, is_value
+from llamphouse_server.knowledge.tables.options import Unreadable
+
+_TOTAL = (
+    r"(?:grand |sub-? ?|sous-)?total(?:s|e|es| général)?|totaal|sum|summe|somme|suma|soma|razem"
+    r"|(?:gesamt|zwischen)(?:summe|ergebnis)?|insgesamt|итого|всего|合计|总计|合計|小计|小計"
+)
+_IS_TOTAL = re.compile(rf"(?:{_TOTAL}) ?:?", re.IGNORECASE)
+_HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(?:average|mean|median|count|min|max|mittelwert|moyenne) ?:?", re.IGNORECASE
+)
+
+
+def split(body: list[Row], wish: str | None) -> tuple[list[Row], list[Row]]:
+    """The data, and the totals."""
+    if wish == "keep" or len(body) < 2:
+        return body, []
+    kept, totals, since = list[Row](), list[Row](), 0
+    for row in body:
+        texts = [cell for cell in row.cells if isinstance(cell, str) and cell]
+        is_last, follows_total = row is body[-1], bool(totals and since == len(kept))
+        if not (is_last or follows_total or _HAS_TOTAL.search("\n".join(texts))):
+            kept.append(row)
+            continue
+        words = [text for text in texts if text != UNCALCULATED and not is_value(text)]
+        label = next(filter(_HAS_TOTAL.search, words), "")
+        is_named = bool(_IS_TOTAL.fullmatch(label))
+        is_bare = len(words) <= 1 and row.filled < (kept[-1] if kept else body[-1]).filled
+        is_total = is_suspect = False
+        if label and len(words) <= 2:
+            groups = [kept[since:], kept] if kept else [body[1:]]
+            # Equal to a single row, it may be chance.
+            least = 1 if is_named or is_bare else 2
+            is_total = any(len(rows) >= least and _adds_up(row, rows) for rows in groups)
+            is_total |= is_named and is_bare and is_last
+            is_suspect = is_bare or (is_named + is_last + (len(words) == 1) > 1)
+        elif words:
+            is_total = follows_total and bool(_SUMMARY.fullmatch(words[0]))
+            is_suspect = is_last and len(words) == 1 and bool(_SUMMARY.fullmatch(words[0]))
+        elif is_last and is_bare:
+            is_total = len(kept) > 1 and _adds_up(row, kept)
+        if is_total or (is_suspect and wish == "drop"):
+            totals.append(row)
+            since = len(kept)
+        elif is_suspect:
+            raise Unreadable(
+                f"row {row.number} ({row.shown}) looks like a total, but is not the sum of the"
+                ' rows above; set "totals" to "drop" or "keep"'
+            )
+        else:
+            kept.append(row)
+    return kept, totals
+
+
+def _adds_up(total: Row, rows: list[Row]) -> bool:
+    def amount(cell: Cell, mark: str) -> float:
+        if not isinstance(cell, str):
+            return cell
+        return number.by_mark.get(mark, 0) if (number := numbers.read(cell)) else 0
+
+    return UNCALCULATED in total.cells or any(
+        (stated := amount(cell, mark))
+        and abs(stated - sum(amount(row.cells[at], mark) for row in rows)) < 0.011
+        for at, cell in enumerate(total.cells)
+        for mark in ".,"
+    )
