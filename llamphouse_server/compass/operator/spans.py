@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.connection import HttpError
@@ -15,8 +15,7 @@ from llamphouse_server.domain.runs import Run
 
 SECONDS, LARGEST_ANSWER = 5, 2**22
 MARGIN_SECONDS = 3600  # The table is partitioned by time, so a search says when to look.
-# Collectors are usually set up to write to the database `otel`.
-_SPANS = """merge(REGEXP(concat('^(otel|', currentDatabase(), ')$')), '^otel_traces$')
+_SPANS = """{database:Identifier}.otel_traces
     WHERE Timestamp BETWEEN toDateTime({since:UInt32}) AND toDateTime({until:UInt32})"""
 QUERY = f"""
 SELECT SpanId AS id, ParentSpanId AS parent, SpanName AS name, ServiceName AS service,
@@ -42,6 +41,7 @@ async def spans(visit: Visit, viewer: Viewer) -> Json:
 
 async def _fetch(http: HttpClient, url: str, run: Run) -> list[Json]:
     bound = {
+        "param_database": dict(parse_qsl(url.partition("?")[2])).get("database", "otel"),
         "param_run": run.id,
         "param_since": int(run.created_at) - MARGIN_SECONDS,
         "param_until": int(run.ended_at or time.time()) + MARGIN_SECONDS,

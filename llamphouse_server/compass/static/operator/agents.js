@@ -6,6 +6,7 @@ import { ask } from "./parts.js";
 
 const KINDS = { model: "Model", python: "Python", a2a: "Remote (A2A)", acp: "Remote (ACP)" };
 const APPROVALS = { always: "Needs approval", ask: "May need approval" };
+const APPS_TOOLS = "An app's own tools come with each of its messages, so they are not known here. A run's receipt lists all that it had.";
 
 export async function agents({ signal }) {
   const { agents } = await ask("agents", {}, signal);
@@ -30,7 +31,7 @@ export async function agent({ params, signal }) {
     card(null, facts([["Id", h("code", agent.id)], ["Kind", KINDS[agent.kind]], ["Model", agent.model], ["Permission", agent.permission], ["Delegates to", others(agent.delegates)], ["Hands over to", others(agent.handover)]])),
     agent.params?.length > 0 && card("Config", configForm(agent)),
     agent.instructions ? card("Instructions", code(agent.instructions)) : null,
-    card("Tools", toolList(agent.tools), agent.grants.includes("*") ? h("p.muted", "It has the tools of the app that calls it.") : !agent.tools.length && h("p.muted", "It has none.")),
+    card("Tools", toolList(agent.tools), agent.grants.length ? h("p.muted", APPS_TOOLS) : !agent.tools.length && h("p.muted", "It has none.")),
   ];
 }
 

@@ -27,7 +27,7 @@ const summary = ({ family: [run], receipt, result }) =>
   ]);
 
 export async function run({ params: { id }, query: { owner }, signal }) {
-  const transcript = new Transcript({ decide: decider(owner) });
+  const transcript = new Transcript({ decide: decider(owner), scroller: () => null });
   const [receipt, trouble] = [h(".stack"), h("div")];
   const cancel = button("Cancel run", async () => {
     if (!(await confirm("Cancel this run?", "It stops where it is. A tool call that is under way may still take effect.", "Cancel run"))) return;

@@ -28,7 +28,7 @@ export async function runs({ query, signal }) {
     [h("span.unseen", "Pick"), tick, "tick"],
     ["Run", (run) => h("a", { href: runLink(run.id, run.owner) }, h("code", shortId(run.id))), "unbroken"],
     ["Status", status],
-    ["Agent", (run) => run.agent, "named"],
+    ["Agent", (run) => [run.parent && h("span.muted", { title: "Called by another run" }, "↳ "), run.agent], "named"],
     ["Answer", (run) => run.preview, "wide preview muted"],
     ["Owner", (run) => run.owner, "wide named"],
     ["Took", took, "number wide"],

@@ -4,7 +4,7 @@ import { h, svg } from "../shell/dom.js";
 import { count, duration } from "../shell/format.js";
 import { runLink } from "./parts.js";
 
-const BOX = { width: 168, height: 34, gapX: 72, gapY: 12, letters: 20 };
+const BOX = { width: 148, height: 34, gapX: 44, gapY: 12, letters: 16 };
 
 function rowsOf(run, family, depth) {
   const children = family.filter(({ parent }) => parent === run.id);

@@ -16,6 +16,8 @@ export class Failure extends Error {
   }
 }
 
+export const unreachable = () => new Failure("the server cannot be reached; is it running?", 0);
+
 // path`runs/${id}` encodes each value.
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
@@ -29,7 +31,7 @@ export async function request(method, address, body, signal) {
   if (operatorKey.get()) headers.authorization = `Bearer ${operatorKey.get()}`;
   if (body !== undefined) headers["content-type"] = "application/json";
   const response = await fetch(`api/${address}`, { method, headers, body: JSON.stringify(body), signal }).catch((error) => {
-    throw signal?.aborted ? error : new Failure("the server cannot be reached; is it running?", 0);
+    throw signal?.aborted ? error : unreachable();
   });
   if (response.ok) return response;
   const { error, code } = await response.json().catch(() => ({}));

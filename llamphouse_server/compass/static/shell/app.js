@@ -2,10 +2,10 @@
 
 import * as chat from "../chat/index.js";
 import * as operator from "../operator/index.js";
-import { get, operatorKey } from "./api.js";
+import { get, operatorKey, unreachable } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { sentence } from "./format.js";
-import { go, here, match, reload, restart } from "./router.js";
+import { go, here, match, restart } from "./router.js";
 import { button, empty, field, form, heading, notice } from "./ui.js";
 
 const routes = [...operator.routes, ...chat.routes];
@@ -69,13 +69,15 @@ async function page(signal) {
   if (!route) return missing("Not found", "There is no such page.");
   if (route.who === "operator" && !session.operator) return missing("Not for members", "Only the operator can open this page.");
   const query = Object.fromEntries(new URLSearchParams(location.search));
-  return (await route.load())[route.name]({ params: route.params, query, session, signal });
+  const module = await route.load().catch((error) => Promise.reject(error instanceof TypeError ? unreachable() : error));
+  return module[route.name]({ params: route.params, query, session, signal });
 }
 
+// A browser never asks again for a module that failed, so trying again loads the page anew.
 const failed = (error) => [
   heading(error.status === 404 ? "Not found" : "This page did not load"),
   notice(sentence(error.message)),
-  h(".row", button("Try again", session ? reload : restart)),
+  h(".row", button("Try again", () => location.reload())),
 ];
 
 async function draw(arriving) {

@@ -3,7 +3,7 @@
 function build(element, classes, rest) {
   const [first] = rest;
   const properties = first?.constructor === Object ? rest.shift() : {};
-  element.classList.add(...classes);
+  for (const name of classes) element.classList.add(name);
   for (const [name, value] of Object.entries(properties)) {
     if (value == null || value === false) continue;
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);

@@ -68,12 +68,13 @@ export class Transcript {
   apply(event) {
     const { kind, data, run } = event;
     const writer = event.child_run ?? run;
+    const named = (call) => ({ ...call, id: (event.child_run ?? "") + call.id }); // Ids are unique only in a thread.
     this.#paintSoon();
     if (kind === "delta") this.#draft(writer, event).text += data;
     if (kind === "assistant") this.#finish(this.#draft(writer, event), writer, { role: "assistant", text: data, run, agent: event.agent });
     if (kind === "reset") this.#drafts.get(writer)?.entry.remove(), this.#drafts.delete(writer);
-    if (kind === "tool_call") this.#add(this.#call(data, event.child), run);
-    if (kind === "tool_result") this.#result(data.call, data.output, data.failed);
+    if (kind === "tool_call") this.#add(this.#call(named(data), event.child), run);
+    if (kind === "tool_result") this.#result(named(data.call), data.output, data.failed);
     if (kind === "approval") this.#ask(data, run);
     if (kind === "warning") this.#add(notice(sentence(String(data)), "warn"), run);
     if (kind === "error") this.#add(notice(sentence(String(data))), run);
@@ -132,13 +133,13 @@ export class Transcript {
 
   // A result may be on a later page than its call, and so have been seen first.
   #call({ id, name, args }, child) {
-    const known = this.#calls.get(id);
-    known?.entry.remove();
-    const call = { status: h("span"), outcome: h("div") };
+    const known = this.#calls.get(id)?.stray && this.#calls.get(id);
+    if (known) known.entry.remove();
+    const call = { stray: !args, status: h("span"), outcome: h("div") };
     const summary = [icon("tool"), child && h("span.muted", child), h("code", name), h("span.muted.clipped", args && JSON.stringify(args)), call.status];
     call.entry = h(".call", disclosure(summary, () => [args && [h("p.label", "Arguments"), code(args)], call.outcome]));
     this.#calls.set(id, call);
-    if (known?.result) this.#result({ id }, ...known.result);
+    if (known) this.#result({ id }, ...known.result);
     return call.entry;
   }
 
