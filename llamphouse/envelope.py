@@ -7,6 +7,7 @@ from typing import Any
 
 from llamphouse.tools.results import to_json
 from llamphouse.types import AskOptions
+from llamphouse.wire import trace_context
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 
@@ -36,6 +37,7 @@ def envelope(text: str, options: AskOptions, agent: str | None, parent: str | No
         "images": list(map(_image, images)) or None,
         "run": new_id("run"),
         "parent": parent,
+        "traceparent": trace_context.innermost(),
         **{name: to_json(options.get(name)) for name in _AS_GIVEN},
     }
     return without_nones(fields)

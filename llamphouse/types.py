@@ -15,6 +15,8 @@ class Local(TypedDict, total=False):
     env: Mapping[str, str]
     command: Sequence[Path]
     lampson_tools: bool
+    tools: Path
+    approve_tools: bool
 
 
 class Person(TypedDict, total=False):

@@ -14,6 +14,7 @@ from llamphouse.errors import ToolError
 from llamphouse.tools.definition import Tool, as_tool
 from llamphouse.tools.forms import Mismatch, preview
 from llamphouse.tools.results import MAX_ITEMS, Done, NotJson, to_json
+from llamphouse.wire import trace_context
 from llamphouse.wire.routes import DEFAULT_TIMEOUT
 from llamphouse.wire.strict_json import Json
 
@@ -95,6 +96,7 @@ class _Call:
 
     def begin(self, context: Context) -> None:
         context.run(current_run.set, self._ctx.get("run"))
+        context.run(trace_context.enter, self._ctx.get("traceparent"))
         target = self._tool.predicate if self._for_approval else self._tool.signature
         try:
             if target and target.is_coroutine:

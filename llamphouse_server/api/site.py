@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from llamphouse.wire import trace_context
 from llamphouse_server.access.gate import Gate
 from llamphouse_server.domain.errors import Fault, NotFound, RateLimited, Unauthorized
 from llamphouse_server.domain.owners import Caller
@@ -85,6 +86,8 @@ class Site:
         self.hint = ""  # For a request that nothing takes.
         self.router: Router[Endpoint] = Router()
         self.router.add("GET", "/health", Endpoint(_health, needs_caller=False, open=True))
+        for root in ("", "/w/{workspace}"):
+            self.router.add("GET", f"{root}/metrics", Endpoint(_metrics))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, shape = Request(scope, receive), plain_error
@@ -134,6 +137,7 @@ class Site:
         else:
             caller = await served.gate.admit(request, counted=endpoint.counted)
         store_scope.set(caller.owner)
+        trace_context.current.set(request.headers.get("traceparent"))
         return Visit(request, served.engine, caller, self, name)
 
 
@@ -157,6 +161,12 @@ async def _hand_over(prefix: str, visit: Visit) -> App:
 async def _health(visit: Visit) -> App:
     stopping = visit.engine.stopping
     return json_response({"status": "stopping" if stopping else "ok"}, 503 if stopping else 200)
+
+
+async def _metrics(visit: Visit) -> App:
+    from llamphouse_server.api.metrics import scrape
+
+    return await scrape(visit)
 
 
 def _headers(fault: Fault) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from llamphouse.wire import strict_json
+from llamphouse.wire import strict_json, trace_context
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Call, Message
@@ -14,7 +14,7 @@ from llamphouse_server.domain.tools import ToolSpec, as_legal_name, legal_name
 from llamphouse_server.engine import history, outcomes, team
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.children import Children
-from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.journal import Journal, traced
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.store.interface import dump
 
@@ -97,7 +97,10 @@ class Calls:
         ctx = self._journal.ctx() | {"idempotency_key": f"{self._run.id}.{first.key}"}
         request = {"call_id": new_id("call"), "name": spec.name, "args": step.data["args"]}
         host = self._engine.host(self._run, spec)
-        return await host.call(self._run, spec, request | {"ctx": ctx} | extra)
+        with self._journal.span(step):
+            if traced.get():
+                ctx["traceparent"] = trace_context.current.get()
+            return await host.call(self._run, spec, request | {"ctx": ctx} | extra)
 
     def _refusal(self, name: str, args: Json) -> Outcome | None:
         offered = [spec.name for spec in self._journal.setup.offered]
@@ -180,7 +183,8 @@ class Calls:
         spec = self._tools[step.data["name"]]
         outcome: Outcome | None
         if spec.source == "delegate":
-            outcome = await team.delegate(self._children, (spec.options or {})["agent"], step)
+            with self._journal.span(step):
+                outcome = await team.delegate(self._children, (spec.options or {})["agent"], step)
         elif spec.source == "handover":
             step, outcome = team.promise_handover(
                 self._journal, (spec.options or {})["agent"], step

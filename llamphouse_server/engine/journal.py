@@ -1,19 +1,33 @@
 """A run's steps: those that earlier attempts left, and the numbering of new ones."""
 
 import time
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Usage
-from llamphouse_server.domain.runs import Step, Wait
+from llamphouse_server.domain.runs import Run, Step, Wait
 from llamphouse_server.engine.attempt import Attempt, Entry
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.scheduler import Scheduler
 from llamphouse_server.engine.setup import Setup, setup_of
 from llamphouse_server.engine.transcripts import Transcript
 from llamphouse_server.store import runs, steps, waits
+
+if TYPE_CHECKING:
+    from llamphouse_server.tracing.tracer import Tracer
+
+
+class Traced(NamedTuple):
+    tracer: "Tracer"
+    run: Run
+
+
+# Set while a run is at work with tracing on.
+traced: ContextVar[Traced | None] = ContextVar("llamphouse_traced", default=None)
 
 
 class Journal:
@@ -25,6 +39,7 @@ class Journal:
         self.is_strict = setup.terms.strict or "strict" in attempt.run.request
         self.limits = scheduler.limits
         self._scheduler = scheduler
+        self._version_read = 0
         self._count = earlier[-1].number if earlier else 0
 
     @classmethod
@@ -44,6 +59,11 @@ class Journal:
         now = time.time()
         ended_at = now if status == "done" else None
         return Step(str(self._count), self._count, kind, status, data, started_at or now, ended_at)
+
+    def span(self, step: Step) -> AbstractContextManager[None]:
+        """In a trace, what is done meanwhile comes under this step."""
+        on = traced.get()
+        return on.tracer.inside(self.attempt.run, step) if on else nullcontext()
 
     def ending(self) -> Step | None:
         """The call that has settled how the run ends: with its value, or by a handover."""
@@ -81,7 +101,9 @@ class Journal:
         return Wait(run.owner, id, run.id, step.key, kind, "pending", question, {}, deadline)
 
     async def transcript(self) -> Transcript:
-        return await self._scheduler.transcripts.of(self.attempt.thread)
+        transcript = await self._scheduler.transcripts.of(self.attempt.thread)
+        self._version_read = transcript.version
+        return transcript
 
     async def waits(self) -> dict[str, Wait]:
         return await self._scheduler.database.read(partial(waits.of, run=self.attempt.run))
@@ -90,6 +112,7 @@ class Journal:
         run = self.attempt.run
 
         def then(life: Lifecycle, seq: int) -> None:
+            self._drop_stale_summary(life, entry)
             runs.save(life.tx, run)
             if absorb:
                 life.absorb(run, seq)
@@ -100,12 +123,22 @@ class Journal:
     async def finish(self, entry: Entry, stopped: str) -> None:
         run = self.attempt.run
         had = self.setup.terms.kind == "python"
-        await self.attempt.commit(
-            entry, lambda life, seq: life.finish(run, stopped, seq, had_children=had)
-        )
+
+        def then(life: Lifecycle, seq: int) -> None:
+            self._drop_stale_summary(life, entry)
+            life.finish(run, stopped, seq, had_children=had)
+
+        await self.attempt.commit(entry, then)
 
     async def park(self, blocked: list[Step], *, keep: bool = False) -> bool:
         run = self.attempt.run
         return await self.attempt.commit(
             Entry(), lambda life, seq: life.park(run, blocked, seq, keep=keep)
         )
+
+    def _drop_stale_summary(self, life: Lifecycle, entry: Entry) -> None:
+        """Someone may have been erased while it was written. Storing it was itself one change."""
+        if entry.floor is not None and self.attempt.thread.version != self._version_read + 1:
+            from llamphouse_server.store import removal
+
+            removal.delete_summaries(life.tx, self.attempt.thread)

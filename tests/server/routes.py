@@ -24,7 +24,8 @@ class Probe(NamedTuple):
 
         method, path = route
         body = None if self.body is None else json.loads(filled(json.dumps(self.body)))
-        return method, filled(path.replace(PREFIX, V1) + self.query), body
+        path = path.replace(PREFIX, V1).replace("/w/{workspace}/metrics", "/w/default/metrics")
+        return method, filled(path + self.query), body
 
 
 BY_PATH, LISTING = [Probe()], [Probe(status=200)]
@@ -54,6 +55,9 @@ PROBES = {
     ],
     ("GET", PREFIX + "/history"): THREAD,
     ("DELETE", PREFIX + "/history"): THREAD,
+    ("POST", PREFIX + "/erase"): [Probe(body={"person": "{person}"}, status=200)],
+    ("GET", "/metrics"): [Probe(status=403)],
+    ("GET", "/w/{workspace}/metrics"): [Probe(status=403)],
 }
 
 

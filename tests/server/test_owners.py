@@ -52,7 +52,7 @@ def test_a_key_reaches_nothing_of_its_owners_other_agents(served, calls):
         for route, probe in each_probe():
             if ("{call_id}" in route[1]) == calls:
                 reply = limited.send(*probe.request(route, ids))
-                if probe.status == 404 or "{agent}" in probe.query:
+                if probe.status != 200 or "{agent}" in probe.query or "/erase" in route[1]:
                     assert reply.status == 403, route
                 else:
                     assert reply.status == 200, route

@@ -1,0 +1,1 @@
+"""Traces, read from the journal and sent to an OpenTelemetry collector; and JSON logs."""
