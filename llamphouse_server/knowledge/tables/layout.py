@@ -139,6 +139,7 @@ def _names(headers: list[Row], width: int) -> list[str]:
     for at in range(width):
         words = [" ".join(str(header.cells[at]).replace("\0", "").split()) for header in headers]
         if len(words) == 2:  # The upper name also holds for the unnamed columns after it.
+            words[1] = words[1].strip("-")  # In a row of units, it stands for none.
             words[0] = group = words[0] or group
             group = group if words[1] not in ("", group) else ""
         name = base = " ".join(dict.fromkeys(filter(None, words))) or f"column_{at + 1}"
