@@ -80,14 +80,17 @@ def measure_scrolling(url, thread):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
-        with closing(open_shop(Stage("builtin", Path(folder) / "shop", model))) as stage:
-            run = stage.client().ask(f"say {ANSWER}", agent="support")["run"]
-            turn = [{"role": role, "content": ANSWER} for role in ("user", "assistant")]
-            body = {"messages": turn * (MESSAGES // 2)}
-            thread = Api(stage.server.port, prefix="/v1").post("/threads", body).json["id"]
-            with database_of(stage) as database:
-                owners = [*(f"app-{n}" for n in range(50)), *(f"user:{n}" for n in range(50))]
-                copy_runs(database, run, RUNS, 28 * 86400, "abcde", owners)
-            measure_data(stage.server, run, thread)
-            measure_scrolling(f"{stage.server.url}/compass", thread)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ScriptedModel() as model,
+        closing(open_shop(Stage("builtin", Path(folder) / "shop", model))) as stage,
+    ):
+        run = stage.client().ask(f"say {ANSWER}", agent="support")["run"]
+        turn = [{"role": role, "content": ANSWER} for role in ("user", "assistant")]
+        body = {"messages": turn * (MESSAGES // 2)}
+        thread = Api(stage.server.port, prefix="/v1").post("/threads", body).json["id"]
+        with database_of(stage) as database:
+            owners = [*(f"app-{n}" for n in range(50)), *(f"user:{n}" for n in range(50))]
+            copy_runs(database, run, RUNS, 28 * 86400, "abcde", owners)
+        measure_data(stage.server, run, thread)
+        measure_scrolling(f"{stage.server.url}/compass", thread)

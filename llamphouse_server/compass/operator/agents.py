@@ -19,7 +19,7 @@ async def listing(visit: Visit, viewer: Viewer) -> Json:
 
 async def agent(visit: Visit, viewer: Viewer) -> Json:
     engine, declared = visit.engine, _declared(visit)
-    report = _report(engine, declared) | {"instructions": declared.instructions, "tools": []}
+    report: Json = _report(engine, declared) | {"instructions": declared.instructions, "tools": []}
     try:
         setup = await engine.roster.setup(Caller(), declared.id)
     except Fault as fault:
