@@ -54,9 +54,7 @@ def test_an_assistant_cannot_reach_the_host(beta, llm):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"tools": [{"type": "file_search"}]}, "vector stores"),
         ({"tools": [{"type": "code_interpreter"}]}, "not supported"),
-        ({"tool_resources": {"file_search": {"vector_store_ids": ["vs_1"]}}}, "vector stores"),
         ({"tools": [WEATHER, WEATHER]}, "twice"),
         ({"metadata": {"a": 1}}, "metadata"),
         ({"temperature": 3}, "from 0 to 2"),

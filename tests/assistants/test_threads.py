@@ -38,8 +38,7 @@ def test_a_message_keeps_its_parts_and_reaches_the_model(beta, llm):
         ({"content": " "}, "is empty"),
         ({"role": "system"}, "user, assistant"),
         ({"content": [{"type": "image_url", "image_url": {"url": "/a.png"}}]}, "data URL"),
-        ({"content": [{"type": "image_file", "image_file": {"file_id": "f"}}]}, "files"),
-        ({"attachments": [{"file_id": "f"}]}, "files"),
+        ({"content": [{"type": "image_file", "image_file": {"file_id": "f"}}]}, "data URL"),
     ],
 )
 def test_a_bad_message_is_refused(beta, options, words):

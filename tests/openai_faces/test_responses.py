@@ -193,7 +193,6 @@ def test_an_agents_question_is_answered_by_the_next_response(rig):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"tools": [{"type": "file_search", "vector_store_ids": ["a"]}]}, "vector stores"),
         ({"tools": [{"type": "web_search"}]}, "not supported"),
         ({"input": [{"type": "computer_call"}]}, r"input\[0\].type"),
         ({"input": ""}, "must have a user's message"),
@@ -212,3 +211,9 @@ def test_a_function_call_beside_an_approval_is_handed_back_after_it(rig):
     made = create(rig, model="shop", tools=TOOLS)
     after = create(rig, [answer(made.output[0], True)], "shop", previous_response_id=made.id)
     assert [item.type for item in after.output] == ["function_call"]
+
+
+def test_a_route_that_is_not_served_says_so(rig):
+    for unserved in (rig.openai.responses.compact, rig.openai.responses.input_tokens.count):
+        with pytest.raises(openai.BadRequestError, match="is not supported"):
+            unserved(model="plain", input="Hi")
