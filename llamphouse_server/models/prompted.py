@@ -54,7 +54,9 @@ async def ask(
 def _rules(prompt: Prompt) -> str:
     choice = (prompt.settings or {}).get("tool_choice") or "auto"
     first = prompt.tools[0]  # Small models copy a placeholder for the name as it stands.
-    arguments = dict.fromkeys(first.parameters.get("required") or (), "...")
+    required = first.parameters.get("required")
+    names = required if isinstance(required, list) else ()
+    arguments = {name: "..." for name in names if isinstance(name, str)}
     return RULES.format(
         example=json.dumps({"name": first.name, "arguments": arguments}, ensure_ascii=False),
         tools="\n".join(map(_described, prompt.tools)),
@@ -137,7 +139,7 @@ class _Sieve:
         return quoted
 
     def _calls_in(self, text: str, *, nested: bool = False) -> Iterator[tuple[int, Call]]:
-        at, decoder = 0, json.JSONDecoder(strict=False)
+        at, passed, decoder = 0, 0, json.JSONDecoder(strict=False)
         while opening := _OPENING.search(text, at):
             brace, at = opening.start(1), opening.end()
             try:
@@ -150,7 +152,9 @@ class _Sieve:
                 meant = named and (named[2] or named[1] in self._names) and not nested
                 call = Call("", named[1], text[brace:]) if named and meant else None
             if call:
-                yield opening.start(), call
+                yield passed + opening.start(), call
+            if at > 4096:  # Each JSON error counts the lines of all that comes before it.
+                text, passed, at = text[at:], passed + at, 0
 
     def _as_call(self, value: dict[str, object]) -> Call | None:
         name, arguments = value.get("name"), value.get("arguments", value.get("parameters", {}))
