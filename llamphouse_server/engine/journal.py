@@ -60,6 +60,10 @@ class Journal:
         ended_at = now if status == "done" else None
         return Step(str(self._count), self._count, kind, status, data, started_at or now, ended_at)
 
+    @property
+    def next_key(self) -> str:
+        return str(self._count + 1)
+
     def span(self, step: Step) -> AbstractContextManager[None]:
         """In a trace, what is done meanwhile comes under this step."""
         on = traced.get()

@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 
 from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.runs import Step
 from llamphouse_server.engine import compaction, history, reports
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.journal import Journal
@@ -55,7 +56,9 @@ class _Step:
         remedies = 0
         while True:
             try:
-                reply = await calling.ask(self._model, self._prompt(), journal.attempt)
+                coming = Step(journal.next_key, 0, "model", "started", {"model": self._model.id}, 0)
+                with journal.span(coming):
+                    reply = await calling.ask(self._model, self._prompt(), journal.attempt)
                 break
             except ModelFault as fault:
                 remedies += 1

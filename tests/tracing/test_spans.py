@@ -54,10 +54,7 @@ def test_a_run_nests_under_the_apps_span_and_a_tools_span_under_the_run(
     assert tokens[0] == tokens[1] + tokens[2] == result["usage"]["input"]
     assert model.requests[1].results[0].startswith(f"{used.id} 00-{run.trace}-{used.id}-")
     for request, chat in zip(model.requests, chats, strict=True):
-        assert request.headers["traceparent"].split("-")[1:3] in (
-            [run.trace, run.id],
-            [run.trace, chat.id],
-        )
+        assert request.headers["traceparent"].split("-")[1:3] == [run.trace, chat.id]
     assert collector.resource == {"service.name": "shop"}
     assert "private" not in collector.text
 

@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from llamphouse.wire.client import HttpClient
+from llamphouse.wire import trace_context
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.engine.journal import traced
 from llamphouse_server.rpc import mcp, messages
 from llamphouse_server.rpc.messages import INTERNAL_ERROR, Request, RpcError
 from llamphouse_server.rpc.peer import Lost
@@ -116,8 +118,11 @@ class Session:
     async def _request(
         self, method: str, params: Json, headers: Mapping[str, str] = NO_HEADERS
     ) -> Json:
-        if self._link.version == mcp.MODERN:
-            params = params | {"_meta": self._meta}
+        meta = self._meta if self._link.version == mcp.MODERN else {}
+        if traced.get():  # Over stdio there are no headers.
+            meta = meta | {"traceparent": trace_context.current.get()}
+        if meta:
+            params = params | {"_meta": meta}
         result = await self._link.request(method, params, headers)
         if not isinstance(result, dict):
             raise Lost("its result is not an object")
