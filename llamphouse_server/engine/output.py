@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
 
 CHECK = ToolSpec(OUTPUT_CHECK, "", {}, timeout=10, idempotent=False, approval="never")
-_KINDS = {"object": dict, "array": list}
 
 
 class BadOutput(Fault):
@@ -34,8 +33,11 @@ async def check(engine: "Engine", run: Run, value: Any) -> str | None:
         # With no client to ask it passes here. Whoever reads the result checks it again.
         if verdict.status == "done" and verdict.value:
             return str(verdict.value)
-    elif not isinstance(value, _KINDS.get(str(kind := run.request["output"].get("type")), object)):
-        return f"it is not a JSON {kind}"
+    else:
+        from llamphouse_server.engine.schema_check import problems
+
+        if wrong := problems(run.request["output"], value):
+            return "; ".join(wrong)
     run.result["output"] = value
     return None
 
@@ -48,10 +50,14 @@ async def require(engine: "Engine", run: Run, value: Any) -> None:
 
 def value_in(text: str) -> Any:
     """The JSON in an answer, which models like to fence. Bare text may be a string or a choice."""
-    fenced = re.search(r"^```(?:json)?\s*\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    for source in (text, fenced and fenced[1]):
+    for source in (text, unfenced(text)):
         try:
-            return strict_json.decode(source or "", strict_json.MAX_DEPTH // 2)
+            return strict_json.decode(source, strict_json.MAX_DEPTH // 2)
         except ValueError:
             continue
     return text.strip()
+
+
+def unfenced(text: str) -> str:
+    fenced = re.search(r"^```(?:json)?\s*\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    return fenced[1].strip() if fenced else text

@@ -90,8 +90,8 @@ def test_an_answer_cut_at_its_limit(beta, llm):
 @pytest.mark.parametrize(
     ("first", "options"),
     [
-        (say(["Hello, ", "wor"], then="drop"), {}),
-        ("Hello, wor", {"response_format": {"type": "json_object"}}),
+        (say(['{"Hello, ', "wor"], then="drop"), {}),
+        ('{"Hello, wor', {"response_format": {"type": "json_object"}}),
     ],
     ids=["dropped", "not JSON"],
 )
@@ -100,7 +100,7 @@ def test_two_attempts_are_never_joined(beta, llm, first, options):
     seen = Recorder()
     with pytest.raises(openai.APIError, match="written again"):
         seen.ask(beta, **options)
-    assert seen.text == "Hello, wor"
+    assert seen.text == '{"Hello, wor'
     assert seen.names[-2:] == ["message.incomplete", "run.step.failed"]
     run = seen.current_run
     assert beta.threads.runs.poll(run.id, thread_id=run.thread_id).status == "completed"
@@ -124,3 +124,11 @@ def test_the_frames_have_no_ids(beta):
         lines = list(filter(None, response.iter_lines()))
     assert {line.partition(":")[0] for line in lines} == {"event", "data"}
     assert lines[-2:] == ["event: done", "data: [DONE]"]
+
+
+def test_an_answer_in_a_format_loses_its_fence(beta, llm):
+    schema = {"name": "n", "schema": {"type": "object", "required": ["n"]}}
+    llm.script(*(say(f"Here:\n```json\n{text}\n```", pace=0.01) for text in ("{}", '{"n": 1}')))
+    seen = Recorder().ask(beta, response_format={"type": "json_schema", "json_schema": schema})
+    assert seen.text == seen.messages[-1].content[0].text.value == '{"n": 1}'
+    assert texts(beta, seen.last["run.completed"].thread_id) == ["Hi", '{"n": 1}']

@@ -5,57 +5,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.fields import KINDS
+from llamphouse_server.engine.schema_check import listed, problems
 from llamphouse_server.rpc import mcp
 from llamphouse_server.store.interface import dump
 
 Mirrors = dict[str, tuple[str, ...]]  # For each header, the way to its argument.
 
 MARK = "x-mcp-header"
-TYPES: dict[str, type] = {
-    "string": str,
-    "boolean": bool,
-    "integer": int,
-    "number": float,
-    "array": list,
-    "object": dict,
-    "null": type(None),
-}
 
 
 def without_idle_nulls(schema: Json, args: Json) -> Json:
     """Models write null for an option that they leave out, and servers refuse that."""
-    properties, required = mcp.inside(schema, "properties"), _listed(schema, "required")
+    properties, required = mcp.inside(schema, "properties"), listed(schema, "required")
     return {
         name: value
         for name, value in args.items()
-        if value is not None or name in required or not any(problems(properties.get(name), None))
+        if value is not None or name in required or not problems(properties.get(name), None, schema)
     }
-
-
-def problems(schema: Any, value: Any, path: str = "") -> Iterator[str]:
-    """By `type`, `enum`, `required` and `additionalProperties`. The server checks the rest."""
-    if not isinstance(schema, dict):
-        return
-    kinds = [TYPES[name] for name in _listed(schema, "type") if name in tuple(TYPES)]
-    if kinds and not any(_is(kind, value) for kind in kinds):
-        wanted = " or ".join(KINDS[kind] for kind in kinds)
-        yield f"'{path}' must be {wanted}, not {KINDS[type(value)]}"
-    elif (choices := _listed(schema, "enum")) and value not in choices:
-        yield f"'{path}' must be one of {dump(choices)}"
-    elif isinstance(value, list) and "prefixItems" not in schema:
-        for index, item in enumerate(value):
-            yield from problems(schema.get("items"), item, f"{path}[{index}]")
-    elif isinstance(value, dict):
-        properties, below = mcp.inside(schema, "properties"), f"{path}." * bool(path)
-        closed = schema.get("additionalProperties") is False and "patternProperties" not in schema
-        for name in _listed(schema, "required"):
-            if isinstance(name, str) and name not in value:
-                yield f"'{below}{name}' is missing"
-        for name, item in value.items():
-            if closed and name not in properties:
-                yield f"'{below}{name}' is not one of its parameters: {', '.join(properties)}"
-            yield from problems(properties.get(name), item, below + name)
 
 
 def mirrors(schema: Json) -> Mirrors:
@@ -94,14 +60,3 @@ def _marked(schema: Any, path: tuple[str, ...] | None) -> Iterator[tuple[Any, Js
             yield from _marked(child, None if path is None else (*path, name))
         for key in schema.keys() - {"properties", "default", "examples", "const", "enum"}:
             yield from _marked(schema[key], None)
-
-
-def _is(kind: type, value: object) -> bool:
-    if kind is int and type(value) is float:
-        return value.is_integer()
-    return type(value) is kind or (kind is float and type(value) is int)
-
-
-def _listed(schema: Json, key: str) -> list[Any]:
-    value = schema.get(key)
-    return value if isinstance(value, list) else [value] * isinstance(value, str)
