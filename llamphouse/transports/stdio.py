@@ -120,7 +120,20 @@ def _environment(local: Local) -> dict[str, str]:
         env["LLAMPHOUSE_MODEL"] = model
     if local.get("lampson_tools") is False:
         env["LAMPSON_BUILTIN_TOOLS"] = "off"
+    if local.get("approve_tools") is True:
+        env["LAMPSON_APPROVE_TOOLS"] = "1"
+    if tools := local.get("tools"):
+        env["LAMPSON_TOOLS_DIR"] = _tools_folder(tools, local.get("workspace", "."))
     return env
+
+
+def _tools_folder(given: str | os.PathLike[str], workspace: str | os.PathLike[str]) -> str:
+    """A relative one may be written from here, as `workspace` is, or from the workspace."""
+    inside = os.path.join(os.path.abspath(workspace), "")
+    for folder in map(os.path.abspath, (given, os.path.join(inside, given))):
+        if folder.startswith(inside):
+            return folder
+    raise TypeError(f"local['tools'] must be a folder inside the workspace, {inside}")
 
 
 class _Child:

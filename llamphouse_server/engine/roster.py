@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from typing import Any
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access import confinement
@@ -80,8 +81,7 @@ class Roster:
 
     async def setup(self, caller: Caller, id: str, overrides: Overrides | None = None) -> Setup:
         agent = self.agent(caller, id)
-        confined = self._app is not None and id in self._app["confined"]
-        wanted = () if confined else self._toolsets.wanted_by(agent)
+        wanted = () if self._is_confined(agent) else self._toolsets.wanted_by(agent)
         offers = [await self._toolsets[name].offer(agent, caller.owner) for name in wanted]
         if overrides:
             return self._resolve(agent, offers, overrides)
@@ -90,6 +90,18 @@ class Roster:
         return self._setups[id][1]
 
     def warnings(self, agent: Declared) -> list[str]:
+        """What can be told without starting or asking anything."""
+        found, source = self._own_warnings(agent), self._toolsets.sources.get("tool_files")
+        patterns = () if self._is_confined(agent) else (grant.pattern for grant in agent.grants)
+        if source and any(map(source.knows, patterns)):
+            files: Any = self._toolsets["tool_files"]
+            found += files.warnings(agent)
+        return found
+
+    def _is_confined(self, agent: Declared) -> bool:
+        return self._app is not None and agent.id in self._app["confined"]
+
+    def _own_warnings(self, agent: Declared) -> list[str]:
         # Lampson's SDK knows the first of these by its wording.
         missing = [
             f"tool '{grant.pattern}' is not available: no Lampson tool, and none of the app's,"
@@ -107,7 +119,7 @@ class Roster:
 
     def _resolve(self, agent: Declared, offers: list[Offer], given: Overrides) -> Setup:
         kind = "model" if given.as_model else agent.kind
-        warnings = self.warnings(agent) + [text for offer in offers for text in offer.warnings]
+        warnings = self._own_warnings(agent) + [text for offer in offers for text in offer.warnings]
         tools = [
             *(_gated(agent, spec) for offer in offers for spec in offer.tools),
             *team.tools(agent, self.agents),

@@ -1,6 +1,8 @@
 """Which toolset offers what. Nothing here loads one: most programs use none."""
 
 import os
+import re
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,6 +11,7 @@ from llamphouse_server.domain.agents import Grant
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.engine.toolsets import Source, Toolset
+from llamphouse_server.models.sources import TOKEN
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
@@ -28,7 +31,19 @@ class Premises(NamedTuple):
         """What no tool may reach, wherever the environment or a link has put it."""
         folders = [self.dot, os.path.join(self.dot, "agents"), tools_folder(self.folder)]
         inside = [entry for each in filter(os.path.isdir, folders) for entry in os.scandir(each)]
-        return [self.state, *folders, *(entry.path for entry in inside if entry.is_symlink())]
+        links = (entry.path for entry in inside if entry.is_symlink())
+        written = [self.config.values, *(each.host for each in self.engine.roster.agents.values())]
+        named = (os.path.join(self.dot, os.path.expanduser(name)) for name in _files_in(written))
+        return [self.state, *folders, *links, *named]
+
+
+def _files_in(value: object) -> Iterator[str]:
+    """Those that `{path:}` names. They hold secrets."""
+    if isinstance(value, str):
+        yield from (name for kind, name in re.findall(TOKEN, value) if kind == "path")
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _files_in(item)
 
 
 def tools_folder(workspace: str) -> str:

@@ -166,3 +166,23 @@ def test_with_no_working_sandbox_it_refuses(local, tmp_path):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho no namespaces >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
     assert rig("hello").endswith("does not work on this machine: no namespaces")
+
+
+@pytest.mark.parametrize("folder", ["own", "workspace/own"])
+def test_an_app_names_the_folder_and_approves_its_files(local, monkeypatch, folder):
+    monkeypatch.chdir(local.folder.parent)
+    where = {"workspace": "workspace", "env": local.env, "approve_tools": True}
+    rig = Rig(local, {"a": ["hello"]}, local=where | {"tools": folder})
+    rig.put("own/hello.py", HELLO)
+    assert (rig("hello"), rig.client.warnings) == ("one", [])
+    for outside in ("..", ".", local.folder, local.folder.parent / "other"):
+        with pytest.raises(TypeError, match="inside the workspace"):
+            local.client(local=where | {"tools": outside})
+
+
+def test_files_that_cannot_run_are_named_before_any_run(stage):
+    stage.write("tools/hello.py", HELLO)
+    stage.write("tools/old.syn", "intent: x")
+    stage.write("agents/a.agent.json", {"tools": ["hello"]})
+    unapproved, foreign = stage.client(on_warning=None).warnings
+    assert "llamphouse tools approve hello" in unapproved and "Python tool files" in foreign

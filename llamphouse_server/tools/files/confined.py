@@ -217,7 +217,8 @@ class Root:
 
 
 def _protected(path: str) -> Refused:
-    return Refused(f"'{path}' is protected: no tool reaches .lampson, the state, .git or .env")
+    barred = ".lampson, the state, .git, .env or a file that the config names with {path:}"
+    return Refused(f"'{path}' is protected: no tool reaches {barred}")
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -11,6 +11,8 @@ from llamphouse_server.domain.fields import nearest
 from llamphouse_server.tools.registry import tool_file_names, tools_folder
 from llamphouse_server.tools.tool_files.declaration import Declaration, declare
 
+SYNSEMA = "{0}.syn is Synsema, and llamphouse runs Python tool files; write {0}.py"
+
 _declared = lru_cache(maxsize=256)(declare)
 
 
@@ -31,12 +33,10 @@ def read_tool_file(workspace: str, state: str, name: str) -> ToolFile:
     """The file is read once, so its source, hash and declaration belong together."""
     if name not in (names := tool_file_names(workspace)):
         raise NotFound(f"there is no tool file '{name[:100]}'; {nearest(name, names)}")
-    stem = os.path.join(tools_folder(workspace), name)
-    if not os.path.lexists(f"{stem}.py"):
-        problem = f"{name}.syn is Synsema, and llamphouse runs Python tool files; write {name}.py"
-        return ToolFile(name, "invalid", problem=problem)
+    if is_synsema(folder := tools_folder(workspace), name):
+        return ToolFile(name, "invalid", problem=SYNSEMA.format(name))
     try:
-        with open(f"{stem}.py", "rb") as file:
+        with open(os.path.join(folder, f"{name}.py"), "rb") as file:
             source = file.read()
         declaration = _declared(name, source)
     except OSError as error:
@@ -47,6 +47,11 @@ def read_tool_file(workspace: str, state: str, name: str) -> ToolFile:
     with suppress(FileNotFoundError), open(_record(state, name), "rb") as file:
         status = "approved" if file.read() == sha256.encode() else "changed"
     return ToolFile(name, status, source, sha256, declaration)
+
+
+def is_synsema(folder: str, name: str) -> bool:
+    stem = os.path.join(folder, name)
+    return os.path.lexists(f"{stem}.syn") and not os.path.lexists(f"{stem}.py")
 
 
 def approve_tool_file(workspace: str, state: str, name: str, sha256: str) -> None:

@@ -12,10 +12,10 @@ from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine import outcomes
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.toolsets import Offer
-from llamphouse_server.tools.built_in import BuiltIns, grants_of, refuse_paths
-from llamphouse_server.tools.registry import Premises, tool_file_names
+from llamphouse_server.tools.built_in import BuiltIns, grants_of
+from llamphouse_server.tools.registry import Premises, tool_file_names, tools_folder
 from llamphouse_server.tools.tool_files import sandbox
-from llamphouse_server.tools.tool_files.approvals import read_tool_file
+from llamphouse_server.tools.tool_files.approvals import SYNSEMA, is_synsema, read_tool_file
 from llamphouse_server.tools.tool_files.declaration import Declaration
 
 
@@ -27,20 +27,22 @@ class ToolFiles:
         self._names = tool_file_names(premises.folder)
 
     async def offer(self, agent: Declared, owner: str) -> Offer:
-        specs, problems = list[ToolSpec](), []
-        for name in self._names:
-            if grants_of(agent, name):
-                refuse_paths(agent, name)
-                try:
-                    sha256, tools = self._load(name)
-                except (ToolError, NotFound) as refusal:
-                    problems.append(str(refusal))
-                    continue
-                offered = (await tools.offer(agent, owner)).tools
-                specs += [spec._replace(options={"sha256": sha256}) for spec in offered]
-        if specs and not sandbox.bubblewrap():
-            problems.append(sandbox.NO_SANDBOX)
-        return Offer(tuple(specs), warnings=tuple(f"agent '{agent.id}': {p}" for p in problems))
+        usable, problems = self._survey(agent)
+        specs = list[ToolSpec]()
+        for sha256, tools in usable:
+            offered = (await tools.offer(agent, owner)).tools
+            specs += [spec._replace(options={"sha256": sha256}) for spec in offered]
+        return Offer(tuple(specs), warnings=problems)
+
+    def warnings(self, agent: Declared) -> tuple[str, ...]:
+        """Those of `offer`, before any run; and the Synsema files that `*` was meant to cover."""
+        listed = self._survey(agent)[1]
+        if not any(grant.pattern == "*" for grant in agent.grants):
+            return listed
+        folder = tools_folder(self._premises.folder)
+        others = (name for name in self._names if not grants_of(agent, name))
+        foreign = (name for name in others if is_synsema(folder, name))
+        return (*listed, *(f"agent '{agent.id}': {SYNSEMA.format(name)}" for name in foreign))
 
     async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
         try:
@@ -53,6 +55,18 @@ class ToolFiles:
 
     async def close(self) -> None:
         """A call's sandbox ends with the call."""
+
+    def _survey(self, agent: Declared) -> tuple[list[tuple[str, BuiltIns]], tuple[str, ...]]:
+        usable, problems = [], []
+        for name in self._names:
+            if grants_of(agent, name):
+                try:
+                    usable.append(self._load(name))
+                except (ToolError, NotFound) as refusal:
+                    problems.append(str(refusal))
+        if usable and not sandbox.bubblewrap():
+            problems.append(sandbox.NO_SANDBOX)
+        return usable, tuple(f"agent '{agent.id}': {problem}" for problem in problems)
 
     def _load(self, name: str) -> tuple[str, BuiltIns]:
         file = read_tool_file(self._premises.folder, self._premises.state, name)
