@@ -30,8 +30,11 @@ class ToolOptions(TypedDict, total=False):
 class Tool:
     """A callable with its declaration. Options that a layer inside it was given still hold."""
 
-    def __init__(self, function: Callable[..., Any], options: ToolOptions) -> None:
-        self.function = function
+    def __init__(
+        self, function: Callable[..., Any], options: ToolOptions, schema: Json | None = None
+    ) -> None:
+        """A `schema` stands in place of the function's, which then takes the whole of `args`."""
+        self.function, self._schema = function, schema
         self.signature, name, self.doc = self._read()
         self._defaults = {key: each.default for key, each in self.signature.parameters.items()}
         self._options: dict[str, Any] = {}
@@ -39,6 +42,7 @@ class Tool:
         if inner := _marked(function):
             self._options |= inner._options
             self._local_names |= inner._local_names
+            self._schema = schema or inner._schema
         self._options |= {key: value for key, value in options.items() if value is not None}
         self.name: str = self._options.get("name", name)
         _check(self.name, self._options)
@@ -48,7 +52,7 @@ class Tool:
         self.declaration: Json = {
             "name": self.name,
             "description": self._described(self._options.get("description", description)),
-            "parameters": self._shape.schema,
+            "parameters": self._schema or self._shape.schema,
         }
         if "timeout" in self._options:
             self.declaration["timeout"] = self.timeout
@@ -106,6 +110,8 @@ class Tool:
 
     def convert(self, args: Any) -> dict[str, Any]:
         """The model's arguments as the annotated types. Raises Mismatch."""
+        if self._schema:
+            return {"args": args or {}}
         arguments: dict[str, Any] = self._shape.convert({} if args is None else args)
         return arguments
 
@@ -198,6 +204,12 @@ def as_tool(function: Callable[..., Any]) -> Tool:
             f"tool {made.name!r} is a method with no {made.unbound}; take it from an instance"
         )
     return made
+
+
+def with_schema(function: Function, schema: Json, options: ToolOptions) -> Function:
+    """Make a tool of a function of `args`, which checks them by itself."""
+    vars(function)[_MARK] = Tool(function, options, schema)
+    return function
 
 
 @overload

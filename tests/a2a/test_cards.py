@@ -1,11 +1,12 @@
 import asyncio
 
 import httpx
+import pytest
 from a2a.compat.v0_3.types import AgentCard as Card03
 from a2a.types import AgentCard
 from google.protobuf.json_format import ParseDict
 
-from llamphouse.core import LLAMPHouse
+from llamphouse.core import BaseAuth, KeyAuth, LLAMPHouse
 from tests.a2a.calling import Rest
 from tests.server.calling import Api
 
@@ -50,3 +51,36 @@ def test_a_card_has_the_public_address(tmp_path):
     assert asyncio.run(address(trusted_proxies=["127.0.0.1"])) == "https://shop.test/agents"
     configured = address("/w/default/api", public_url="https://shop.test/a/")
     assert asyncio.run(configured) == "https://shop.test/a/w/default/api"
+
+
+class Unexplained(BaseAuth):
+    def authenticate(self, request):
+        return request.headers.get("x-shop") == "open"
+
+
+class Explained(Unexplained):
+    def __init__(self):
+        self.security_scheme = {"type": "apiKey", "in": "header", "name": "X-Shop"}
+
+
+@pytest.mark.parametrize(
+    ("authenticator", "old", "new"),
+    [
+        (KeyAuth("secret"), ["http"], ["http_auth_security_scheme"]),
+        (Explained(), ["apiKey"], ["api_key_security_scheme"]),
+        (Unexplained(), [], []),
+    ],
+)
+def test_a_card_names_only_the_scheme_that_is_in_use(tmp_path, authenticator, old, new):
+    async def cards():
+        app = LLAMPHouse(workspace=tmp_path, authenticator=authenticator)
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as http:
+            http.headers.update({"Authorization": "Bearer secret", "X-Shop": "open"})
+            versions = [{"A2A-Version": version} for version in ("0.3", "1.0")]
+            got = [await http.get(f"http://localhost{CARD}", headers=each) for each in versions]
+        await app.stop()
+        return Card03.model_validate(got[0].json()), ParseDict(got[1].json(), AgentCard())
+
+    first, second = asyncio.run(cards())
+    assert [each.root.type for each in (first.security_schemes or {}).values()] == old
+    assert [each.WhichOneof("scheme") for each in second.security_schemes.values()] == new

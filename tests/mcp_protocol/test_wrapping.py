@@ -1,8 +1,8 @@
 import pytest
 
-from llamphouse import Done
+from llamphouse import Done, tool
+from llamphouse.core import mcp_tool
 from llamphouse.testing import call
-from llamphouse_server.tools.mcp.wrapping import mcp_tool
 from tests.mcp_protocol.odd_server import TYPED
 from tests.mcp_protocol.rig import odd
 
@@ -52,3 +52,13 @@ def test_mistakes_are_named_at_once(entry):
         mcp_tool(entry, "typed")(lambda n: n)
     with pytest.raises(ConnectionError, match="cannot start"):
         mcp_tool({"command": "no-such-program"}, "typed")
+
+
+def test_it_keeps_the_servers_schema_when_it_is_decorated_again(local, entry):
+    local.model.script(call("weigh", n=1), "Done.")
+    lampson = local.client()
+    lampson.tool(tool(mcp_tool(entry, "typed")(lambda result: result), name="weigh"))
+    lampson.ask("Go.")
+    first, second = local.model.requests
+    assert first.body["tools"][0]["function"]["parameters"] == TYPED | {"type": "object"}
+    assert second.results == ['odd typed {"n": 1}']

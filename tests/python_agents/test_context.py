@@ -300,3 +300,17 @@ def test_a_step_keeps_its_value_and_its_own_arguments(house):
             await context.reply(str(list(await self.numbers(timeout=3))))
 
     assert house(Worker("worker")).ask()["text"] == "[0, 1, 2]"
+
+
+@pytest.mark.parametrize("durable", [False, True])
+def test_a_plain_run_may_insert_through_a_loop_of_its_own(house, durable):
+    @agent(durable=durable)
+    def plain(context):
+        first = asyncio.run(context.insert_message("One."))
+        second = context.insert_message(f"{first.text} Two.")
+        loop = asyncio.new_event_loop()
+        loop.run_until_complete(context.reply(f"{second.text} Three."))
+        loop.close()
+
+    assert house(plain).ask()["stopped"] == "done"
+    assert [text for _, text in house.history()] == ["Hi", "One.", "One. Two.", "One. Two. Three."]

@@ -9,7 +9,7 @@ from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.agents import Declared
-from llamphouse_server.domain.errors import NotFound
+from llamphouse_server.domain.errors import BadConfig, NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.a2a.content import IMAGES, TEXTS
@@ -21,10 +21,19 @@ from llamphouse_server.http.messages import Response, json_response
 PATH = "/.well-known/agent-card.json"
 BINDINGS = ("JSONRPC", "HTTP+JSON")
 SKILL_LISTS = ("tags", "examples", "inputModes", "outputModes")
+BEARER = {"type": "http", "scheme": "Bearer"}
+# OpenAPI's types of security scheme, which are 0.3's, and what 1.0 calls them.
+SCHEMES = {
+    "http": "httpAuthSecurityScheme",
+    "apiKey": "apiKeySecurityScheme",
+    "oauth2": "oauth2SecurityScheme",
+    "openIdConnect": "openIdConnectSecurityScheme",
+    "mutualTLS": "mtlsSecurityScheme",
+}
 
 
 async def public(prefix: str, visit: Visit) -> App:
-    """Anyone may learn how to sign in. With no keys, the card is as private as the rest."""
+    """Anyone may learn that a key is needed. Otherwise the card is as private as the rest."""
     if not (keyed := await is_keyed(visit)):
         await visit.site.workspaces[visit.workspace].gate.admit(visit.request)
     roster = visit.engine.roster
@@ -81,13 +90,16 @@ def card(
     if organization := os.environ.get("LLAMPHOUSE_PROVIDER_NAME"):
         home = os.environ.get("LLAMPHOUSE_PROVIDER_URL") or visit.base_url
         document["provider"] = {"organization": organization, "url": home}
-    if keyed:
-        document["securitySchemes"] = {"key": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}}
+    scheme = _scheme(visit) if keyed else None
+    if scheme:
+        terms = {("location" if k == "in" else k): v for k, v in scheme.items() if k != "type"}
+        document["securitySchemes"] = {"key": {SCHEMES[scheme["type"]]: terms}}
         document["securityRequirements"] = [{"schemes": {"key": {"list": []}}}]
     if visit.request.headers.get("a2a-version", "").startswith("1."):
         return document
-    if keyed:
-        document["securitySchemes"]["key"] |= {"type": "http", "scheme": "bearer"}
+    if scheme:
+        lower = {"scheme": scheme["scheme"].lower()} if "scheme" in scheme else {}
+        document["securitySchemes"]["key"] |= scheme | lower
         document["security"] = [{"key": []}]
     return document | {
         "url": url,
@@ -113,6 +125,20 @@ def skill(given: Any) -> Json:
     lists = {key: list(values[key]) for key in SKILL_LISTS if values.get(key)}
     described = {"id": id, "name": name, "description": values.get("description") or name}
     return described | {"tags": [id]} | lists
+
+
+def _scheme(visit: Visit) -> Json | None:
+    """An application's authenticator may read anything, so only it can say what to send."""
+    if not (authenticator := visit.site.workspaces[visit.workspace].gate.authenticator):
+        return BEARER
+    from llamphouse_server.access.authenticators import KeyAuth
+
+    usual = BEARER if isinstance(authenticator, KeyAuth) else None
+    if scheme := getattr(authenticator, "security_scheme", usual):
+        fields = Fields(scheme, "the authenticator", "security_scheme", BadConfig)
+        fields.require("type", str)
+        fields.choice("type", tuple(SCHEMES))
+    return scheme
 
 
 def _skills(agent: Declared) -> list[Json]:

@@ -11,6 +11,7 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from llamphouse_server.engine.python import replay
+from llamphouse_server.engine.python.views import Inserted, MessageView
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.python.session import Session
@@ -113,6 +114,7 @@ def anywhere(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, Corouti
         session = args[0]._session
         if session.is_here():
             return method(*args, **kwargs)
-        return across(session, partial(method, *args, **kwargs))
+        result = across(session, partial(method, *args, **kwargs))
+        return Inserted(result) if isinstance(result, MessageView) else result
 
     return called

@@ -1,7 +1,8 @@
 """Messages, threads and runs as a Python agent sees them."""
 
+from collections.abc import Coroutine, Generator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Message, Usage
@@ -96,6 +97,26 @@ class MessageView:
     @property
     def _extra(self) -> Json:
         return self._message.extra or {}
+
+
+class Inserted(MessageView, Coroutine[Any, None, MessageView]):
+    """What a plain `run` gets. It is stored already, and `asyncio.run` of it gives it again."""
+
+    def __init__(self, view: MessageView) -> None:
+        super().__init__(view._message, view.thread_id)
+        self._view = view
+
+    def send(self, value: None) -> NoReturn:
+        raise StopIteration(self._view)
+
+    def throw(self, error: Any, *_: Any) -> NoReturn:
+        raise error
+
+    def close(self) -> None: ...
+
+    def __await__(self) -> Generator[Any, None, MessageView]:
+        yield from ()
+        return self._view
 
 
 class ThreadView(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, Unpack
 from llamphouse import system
 from llamphouse.background import shared_loop
 from llamphouse.errors import ToolError
-from llamphouse.tools.definition import _MARK, Tool, ToolOptions
+from llamphouse.tools.definition import ToolOptions, with_schema
 from llamphouse.wire import strict_json
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
@@ -30,13 +30,6 @@ REMEMBERED_CALLS = 1000
 
 # By their entries, so that the tools of one server share its process.
 _servers: dict[bytes, tuple[Server, HttpClient]] = {}
-
-
-class _Declared(Tool):
-    """The server's schema stands in place of the function's."""
-
-    def convert(self, args: Any) -> dict[str, Any]:
-        return {"args": args or {}}
 
 
 def mcp_tool(
@@ -77,9 +70,7 @@ def mcp_tool(
             timeout=spec.timeout,
             approval=spec.approval == "always",
         )
-        made = vars(run)[_MARK] = _Declared(run, usual | options)
-        made.declaration["parameters"] = spec.parameters
-        return run
+        return with_schema(run, spec.parameters, usual | options)
 
     return decorate
 
