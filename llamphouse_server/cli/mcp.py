@@ -23,9 +23,8 @@ def configure(parser: "ArgumentParser") -> None:
 
 def main(arguments: "Namespace") -> int:
     with asyncio.Runner() as runner:
-        pipes, stack = runner.run(run._take_pipes()), AsyncExitStack()
-        app = run._load(arguments.app, arguments.workspace) if arguments.app else None
-        engine = runner.run(run._open(app, arguments.workspace, stack))
+        pipes, stack = run.take_pipes(runner), AsyncExitStack()
+        engine = run.open_engine(runner, arguments.workspace, arguments.app, stack)
         runner.run(_serve(engine, pipes, stack))
     return 0
 

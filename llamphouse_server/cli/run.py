@@ -40,11 +40,9 @@ def serve_stdio(words: Sequence[str]) -> int:
 
 def _run(folder: str | None, file: str | None, *, complain: bool) -> int:
     with asyncio.Runner() as runner:
-        # The app's file may print, and may run a loop of its own.
-        pipes, stack = runner.run(_take_pipes()), AsyncExitStack()
+        pipes, stack = take_pipes(runner), AsyncExitStack()
         try:
-            app = _load(file, folder) if file else None
-            engine = runner.run(_open(app, folder, stack))
+            engine = open_engine(runner, folder, file, stack)
         except Fault as fault:
             if complain:
                 print(f"llamphouse: {fault}", file=sys.stderr)
@@ -54,8 +52,20 @@ def _run(folder: str | None, file: str | None, *, complain: bool) -> int:
         return 0
 
 
-async def _take_pipes() -> Pipes:
-    return Pipes()
+def take_pipes(runner: asyncio.Runner) -> Pipes:
+    """Before the app's file is loaded, since that may print."""
+
+    async def taken() -> Pipes:
+        return Pipes()
+
+    return runner.run(taken())
+
+
+def open_engine(
+    runner: asyncio.Runner, folder: str | None, file: str | None, stack: AsyncExitStack
+) -> Engine:
+    """The app's file is loaded outside the loop, since it may run one of its own."""
+    return runner.run(_open(_load(file, folder) if file else None, folder, stack))
 
 
 def _load(file: str, folder: str | None) -> "LLAMPHouse":

@@ -7,14 +7,14 @@ from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.store import messages, pages, runs
 from llamphouse_server.store.interface import Tx
-from llamphouse_server.store.messages import _SELECT, _message
+from llamphouse_server.store.messages import SELECT, from_row
 from llamphouse_server.store.pages import Span, Window
 
 
 def of_messages(
     tx: Tx, thread: Thread, window: Window, wanted: Callable[[Message], bool], run: str | None
 ) -> tuple[list[Message], bool]:
-    select, values = _SELECT + " AND run = ?" * bool(run), (thread.owner, thread.id, run)
+    select, values = SELECT + " AND run = ?" * bool(run), (thread.owner, thread.id, run)
 
     def place(id: str) -> int | None:
         message = messages.get(tx, thread, id)
@@ -22,7 +22,7 @@ def of_messages(
 
     def walk(span: Span) -> Iterator[Message]:
         found = pages.rows(tx, select, values[: 2 + bool(run)], "position", span, window.limit + 1)
-        return filter(wanted, map(_message, found))
+        return filter(wanted, map(from_row, found))
 
     return pages.page(window, place, walk)
 
@@ -45,8 +45,8 @@ def of_runs(
 
 
 def summaries(tx: Tx, thread: Thread) -> list[Message]:
-    sql = f"{_SELECT} AND role = 'summary'"
-    return list(map(_message, tx.execute(sql, (thread.owner, thread.id))))
+    sql = f"{SELECT} AND role = 'summary'"
+    return list(map(from_row, tx.execute(sql, (thread.owner, thread.id))))
 
 
 def remove(tx: Tx, thread: Thread, message: Message) -> None:

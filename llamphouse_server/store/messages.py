@@ -14,7 +14,7 @@ _CONTENT = (
     *("text", "images", "calls", "echo", "call_id", "tool", "failed"),
     *("extra", "agent", "internal", "covers", "keeps"),
 )
-_SELECT = (
+SELECT = (
     "SELECT position, id, run, person, role, withheld, created_at, content"
     " FROM messages WHERE owner = ? AND thread = ?"
 )
@@ -40,15 +40,15 @@ def hold(tx: Tx, thread: Thread, messages: Sequence[Message]) -> None:
 def take_held(tx: Tx, thread: Thread, run: str) -> list[Message]:
     """Remove a run's held messages, for the caller to append."""
     where, values = "position < 0 AND run = ?", (thread.owner, thread.id, run)
-    sql = f"{_SELECT} AND {where} ORDER BY position DESC"
-    held = [_message(row) for row in tx.execute(sql, values)]
+    sql = f"{SELECT} AND {where} ORDER BY position DESC"
+    held = [from_row(row) for row in tx.execute(sql, values)]
     tx.execute(f"DELETE FROM messages WHERE owner = ? AND thread = ? AND {where}", values)
     return held
 
 
 def after(tx: Tx, thread: Thread, position: int) -> list[Message]:
-    sql = f"{_SELECT} AND position > ? AND position <= ? ORDER BY position"
-    return list(map(_message, tx.execute(sql, (thread.owner, thread.id, position, thread.tail))))
+    sql = f"{SELECT} AND position > ? AND position <= ? ORDER BY position"
+    return list(map(from_row, tx.execute(sql, (thread.owner, thread.id, position, thread.tail))))
 
 
 def revise(tx: Tx, thread: Thread, withheld: Iterable[int], floor: int) -> None:
@@ -63,9 +63,9 @@ def revise(tx: Tx, thread: Thread, withheld: Iterable[int], floor: int) -> None:
 
 
 def get(tx: Tx, thread: Thread, id: str) -> Message | None:
-    sql = f"{_SELECT} AND position > 0 AND id = ? ORDER BY position DESC LIMIT 1"
+    sql = f"{SELECT} AND position > 0 AND id = ? ORDER BY position DESC LIMIT 1"
     row = tx.execute(sql, (thread.owner, thread.id, id)).fetchone()
-    return _message(row) if row else None
+    return from_row(row) if row else None
 
 
 def change(tx: Tx, thread: Thread, message: Message) -> None:
@@ -91,7 +91,7 @@ def _content(message: Message) -> str:
     return dump({name: value for name in _CONTENT if (value := getattr(message, name))})
 
 
-def _message(row: Row) -> Message:
+def from_row(row: Row) -> Message:
     position, id, run, person, role, withheld, created_at, stored = row
     content = load(stored)
     for name, kind in (("images", Image), ("calls", Call)):

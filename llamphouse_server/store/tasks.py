@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.store.interface import Tx
-from llamphouse_server.store.messages import _SELECT, _message
+from llamphouse_server.store.messages import SELECT, from_row
 
 _TIME = "COALESCE(ended_at, created_at)"
 _IN_STATE = {
@@ -46,8 +46,8 @@ def page(tx: Tx, wanted: Wanted, after: Place | None, limit: int) -> list[Place]
 
 def messages_of(tx: Tx, run: Run) -> list[Message]:
     """Those that still wait for the run's turn too."""
-    sql = f"{_SELECT} AND run = ? ORDER BY ABS(position)"
-    return list(map(_message, tx.execute(sql, (run.owner, run.thread, run.id))))
+    sql = f"{SELECT} AND run = ? ORDER BY ABS(position)"
+    return list(map(from_row, tx.execute(sql, (run.owner, run.thread, run.id))))
 
 
 def _where(wanted: Wanted) -> tuple[str, list[Any]]:

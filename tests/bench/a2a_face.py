@@ -23,8 +23,7 @@ def request(text):
     return {"jsonrpc": "2.0", "id": 1, "method": "SendStreamingMessage", "params": params}
 
 
-# The version goes in a header, which the raw client can add only after the path.
-A2A = Wire("/ HTTP/1.1\r\nA2A-Version: 1.0\r\nX-Rest:", request, b'"word "', b"STATE_COMPLETED")
+A2A = Wire("/", request, b'"word "', b"STATE_COMPLETED", ("A2A-Version: 1.0",))
 
 
 @contextmanager

@@ -13,6 +13,7 @@ class Wire(NamedTuple):
     body: Callable[[str], object]  # Of a streamed request with this text.
     token: bytes  # Occurs once for each piece of text.
     finished: bytes  # Occurs only in a stream that ended well.
+    headers: tuple[str, ...] = ()  # Each as `Name: value`.
 
 
 WIRES = {
@@ -35,11 +36,12 @@ class Caller:
         caller._reader, caller._writer = await asyncio.open_connection("127.0.0.1", target.port)
         return caller
 
-    def send(self, method, path, body=None):
+    def send(self, method, path, body=None, headers=()):
+        more = "".join(f"{header}\r\n" for header in headers)
         content = "" if body is None else json.dumps(body)
         self._writer.write(
             f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self._key}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
+            f"{more}Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
             f"{content}".encode()
         )
 

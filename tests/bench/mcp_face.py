@@ -2,11 +2,9 @@
 
 import asyncio
 import itertools
-import json
 import statistics
 
-from llamphouse.wire.http11 import LAST_CHUNK
-from tests.bench.load import WIRES
+from tests.bench.load import WIRES, Caller
 from tests.bench.target import running_server
 
 CALLERS, RUNS_EACH, ROUNDS = 32, 20, 5
@@ -23,33 +21,31 @@ def tool_call(meta):
     return {"jsonrpc": "2.0", "id": next(ids), "method": "tools/call", "params": params}
 
 
+def over_mcp(meta, *headers):
+    headers = "Accept: application/json, text/event-stream", *headers
+    return WIRES["native"]._replace(path="/mcp", body=lambda _: tool_call(meta), headers=headers)
+
+
 WAYS = {
-    "native": (WIRES["native"].path, "", lambda: WIRES["native"].body("Hello")),
-    MODERN: (
-        "/mcp",
-        f"MCP-Protocol-Version: {MODERN}\r\nMcp-Method: tools/call\r\nMcp-Name: default\r\n",
-        lambda: tool_call(META),
+    "native": WIRES["native"],
+    MODERN: over_mcp(
+        META, f"MCP-Protocol-Version: {MODERN}", "Mcp-Method: tools/call", "Mcp-Name: default"
     ),
-    "2025-11-25": ("/mcp", "Mcp-Session-Id: bench\r\n", lambda: tool_call({"progressToken": 1})),
+    "2025-11-25": over_mcp({"progressToken": 1}, "Mcp-Session-Id: bench"),
 }
 
 
-async def keep_calling(target, path, headers, body):
-    reader, writer = await asyncio.open_connection("127.0.0.1", target.port)
+async def keep_calling(target, wire):
+    caller = await Caller.connect(target)
     for _ in range(RUNS_EACH):
-        content = json.dumps(body())
-        writer.write(
-            f"POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {target.key}\r\n"
-            f"Accept: application/json, text/event-stream\r\n{headers}"
-            f"Content-Length: {len(content)}\r\n\r\n{content}".encode()
-        )
-        assert b'"stopped":"done"' in await reader.readuntil(b"\r\n" + LAST_CHUNK)
-    writer.close()
+        caller.send("POST", wire.path, wire.body("Hello"), wire.headers)
+        assert wire.finished in await caller.whole_stream()
+    caller.close()
 
 
 async def cost(target, way):
     before = target.cpu_seconds()
-    await asyncio.gather(*(keep_calling(target, *way) for _ in range(CALLERS)))
+    await asyncio.gather(*(keep_calling(target, way) for _ in range(CALLERS)))
     return (target.cpu_seconds() - before) * 1000 / (CALLERS * RUNS_EACH)
 
 

@@ -15,7 +15,7 @@ BAR_MS = 1.5
 async def keep_asking(target, wire):
     caller = await Caller.connect(target)
     for _ in range(RUNS_EACH):
-        caller.send("POST", wire.path, wire.body("Hello"))
+        caller.send("POST", wire.path, wire.body("Hello"), wire.headers)
         stream = await caller.whole_stream()
         assert stream.count(wire.token) == TOKENS and wire.finished in stream, stream
     caller.close()
