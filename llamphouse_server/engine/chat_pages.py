@@ -5,7 +5,7 @@ from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import FINAL, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import chats, conversations, reports
-from llamphouse_server.store import messages, runs
+from llamphouse_server.store import held, messages, runs
 from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.pages import Window
 
@@ -19,12 +19,13 @@ def page(tx: Tx, owner: str, id: str, before: str | None) -> Json:
     active = runs.get(tx, *line[0].key) if line else None
     retold = active if active and active.status != "waiting" else None
     found, more = _newest(tx, thread, before, retold)
+    in_order = found[::-1] + (held.of(tx, active) if active else [])
     return {
         "chat": chats.report(thread),
-        "messages": _with_endings(tx, owner, found[::-1]),
+        "messages": _with_endings(tx, owner, in_order),
         "more": more,
         "choice": None if before else last_choice(tx, thread),
-        "run": active and _place(tx, active),
+        "run": active and _place(tx, active) | {"followed": len(line) > 1},
     }
 
 

@@ -59,7 +59,7 @@ class Conversation {
 
     const unsent = this.#kept("unsent").get();
     if (unsent) this.#send(unsent, messages.some((message) => message.run === unsent.run));
-    else if (run) this.#watch(run.id, run.after, run.waiting);
+    else if (run) this.#watch(run.id, run.after, run.waiting, run.followed);
     else this.#settleTitle();
   }
 
@@ -149,8 +149,9 @@ class Conversation {
     if (run) await post(path`chat/runs/${run}/stop`);
   }
 
-  // Follow a run to its end. `waiting` is its result, if it has stopped to ask.
-  async #watch(run, after, waiting) {
+  // Follow a run to its end. `waiting` is its result, if it has stopped to ask. It is `followed`
+  // if another message, as from a second tab, is in line behind it.
+  async #watch(run, after, waiting, followed) {
     this.#following.abort();
     const { signal } = (this.#following = new AbortController());
     this.#run = run;
@@ -173,6 +174,7 @@ class Conversation {
       return this.#fail(error);
     }
     if (signal.aborted) return;
+    if (followed) return reload();
     this.#setBusy(false);
     await this.#refresh();
     await this.#settleTitle();

@@ -6,7 +6,7 @@ export const ICONS = {
   person: "M16 8a4 4 0 1 1-8 0 4 4 0 0 1 8 0zM4 21c0-8 16-8 16 0",
   folder: "M3 6h6l2 2h10v11H3z",
   plus: "M12 5v14M5 12h14",
-  more: "M4.5 12h1M11.5 12h1M18.5 12h1",
+  more: "M5 11a1 1 0 1 0 .01 0M12 11a1 1 0 1 0 .01 0M19 11a1 1 0 1 0 .01 0",
   image: "M4 5h16v14H4zM4 16l5-5 5 5 2-2 4 4M15.5 9v0",
   send: "M12 19V5M6 11l6-6 6 6",
   stop: "M8 8h8v8H8z",
