@@ -76,7 +76,8 @@ def test_sign_in_is_throttled_alike_for_known_and_unknown_emails(home):
 
     unknown = answers("nobody\0@example.com")
     assert [status for status, _ in unknown] == [403, 403, 403, 429, 429]
-    assert answers(email := home.join().account["email"]) == unknown
+    email = home.join().account["email"]
+    assert answers(email) == unknown
     assert home.client().status("POST", "sign-in", email=email, password=PASSWORD) == 429
     sql(home, "UPDATE password_tries SET tried_at = tried_at - 301")
     home.sign_in(email)
