@@ -1,5 +1,6 @@
-"""The engine with what goes on beside its runs: tracing, and removing what is not to be kept."""
+"""The engine with what goes on beside its runs: tracing, indexing and purging."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from llamphouse.wire import trace_context
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from llamphouse_server.engine.retention import RetentionPolicy
     from llamphouse_server.tracing.tracer import Tracer
 
+FIRST_INDEXING_SECONDS = 30  # So that start-up imports none of it.
+
 
 class AttendedEngine(Engine):
     tracer: "Tracer | None" = None
@@ -23,6 +26,8 @@ class AttendedEngine(Engine):
     def start(self) -> None:
         super().start()
         role = self._worker.role
+        if role == "server":
+            self.add_duty(self._index_when_idle())
         if role == "server" or (self.retention and role == "local"):
             from llamphouse_server.engine import retention
 
@@ -40,6 +45,12 @@ class AttendedEngine(Engine):
         if self.tracer and (parent := trace_context.parse(trace_context.innermost())):
             ask = ask._replace(ctx=ask.ctx | {"traceparent": trace_context.written(*parent)})
         return await super().prepare(caller, roster, ask)
+
+    async def _index_when_idle(self) -> None:
+        await asyncio.sleep(FIRST_INDEXING_SECONDS)
+        from llamphouse_server.knowledge.recall import keep_up
+
+        await keep_up(self.database, lambda: not self.scheduler.attempts)
 
     async def _execute(self, attempt: Attempt) -> None:
         if not self.tracer:
