@@ -104,7 +104,9 @@ def test_ui_stores_a_decision_for_the_script(local, open_tab):
     argv = [*COMMAND, "ui", "--workspace", str(local.folder), "--port", "0"]
     ui = Server(argv, os.environ | local.env, local.folder.parent / "ui.log")
     try:
-        page = open_tab(ui.url).go()
+        tab = open_tab(ui.url)
+        tab.allow(UNREACHABLE)  # The page outlives the server.
+        page = tab.go()
         page.get_by_role("link", name="1 approval to decide").click()
         expect(page.locator(".approval pre")).to_contain_text("A\\u{202e}1")
         press(page, "Approve")

@@ -5,7 +5,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.compass.browsing import HOSTILE
+from tests.compass.browsing import HOSTILE, UNREACHABLE
 from tests.server.calling import Api
 from tests.stage import Server
 
@@ -48,7 +48,9 @@ def test_under_a_mount_with_several_workspaces(local, open_tab):
     log = local.folder.parent / "outer.log"
     server = Server([sys.executable, "-c", MOUNTED], os.environ | local.env, log)
     try:
-        page = open_tab(f"{server.url}/ai/ops/view").go("agents/default/")
+        tab = open_tab(f"{server.url}/ai/ops/view")
+        tab.allow(UNREACHABLE)  # The page outlives the server.
+        page = tab.go("agents/default/")
         for then in ("default", "Overview"):
             page.get_by_label("Operator key").fill("k")
             page.keyboard.press("Enter")
