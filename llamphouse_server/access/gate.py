@@ -10,7 +10,7 @@ from llamphouse_server.access.allowlist import is_loopback
 from llamphouse_server.access.keys import token_hash
 from llamphouse_server.domain.errors import Forbidden, RateLimited, Unauthorized
 from llamphouse_server.domain.limits import Limits
-from llamphouse_server.domain.owners import Caller, Key
+from llamphouse_server.domain.owners import MEMBER, Caller, Key
 from llamphouse_server.http.messages import Request
 from llamphouse_server.store import closure, keys
 from llamphouse_server.store.interface import Database
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 FORWARDED = frozenset(
     {"forwarded", "via", "x-real-ip", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"}
 )
-MEMBER = "user:"  # Begins the name of an owner that only its own signed-in user can be.
 NEEDS_KEY = "this workspace needs a key; send `Authorization: Bearer lk_…`"
 REMEDY = "add a key with `llamphouse key add NAME`, or serve everyone with --public"
 

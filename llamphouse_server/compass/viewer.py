@@ -6,10 +6,9 @@ from typing import NamedTuple
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access import accounts_sessions
 from llamphouse_server.access.accounts_sessions import SignedIn
-from llamphouse_server.access.gate import MEMBER
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Forbidden
-from llamphouse_server.domain.owners import Caller
+from llamphouse_server.domain.owners import MEMBER, Caller
 from llamphouse_server.store.interface import scope
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from llamphouse_server.domain.errors import Forbidden
 
 LOCAL = "local"
+MEMBER = "user:"  # Begins the name of an owner that only its own signed-in user can be.
 
 
 class Caller(NamedTuple):

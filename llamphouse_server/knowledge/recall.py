@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import StoreFailure
+from llamphouse_server.domain.owners import MEMBER
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.knowledge import recall_indexing, terms
 from llamphouse_server.knowledge.recall_indexing import hashed, label, terms_in
 from llamphouse_server.store import recall, recall_index, runs, threads
 from llamphouse_server.store.interface import Database, Tx, acting_for
-from llamphouse_server.store.recall import SIGNED_IN, Reach, Said
+from llamphouse_server.store.recall import Reach, Said
 
 __all__ = ["MOST_HITS", "Hit", "Reach", "keep_up", "reach_of", "search"]
 
@@ -63,7 +64,7 @@ def reach_of(tx: Tx, run: Run) -> Reach:
     while (thread := threads.get(tx, run.owner, home)) and thread.parent:
         home = thread.parent
     key, person = root.request.get("key"), run.person or ""
-    is_someone = person or run.owner.startswith(SIGNED_IN)
+    is_someone = person or run.owner.startswith(MEMBER)
     if not is_someone or recall.has_others(tx, run.owner, home, person):
         return Reach(run.owner, thread=home, for_model=True)
     agents = recall.agents_of_key(tx, run.owner, key) if key else None

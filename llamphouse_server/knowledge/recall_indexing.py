@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from llamphouse_server.domain.owners import MEMBER
 from llamphouse_server.engine.setup import digest
 from llamphouse_server.knowledge.terms import terms
 from llamphouse_server.store import recall_index
 from llamphouse_server.store.interface import Database, dump, load
-from llamphouse_server.store.recall import SIGNED_IN, Reach
+from llamphouse_server.store.recall import Reach
 from llamphouse_server.store.recall_index import Due, Entry
 
 MOST_WORDS = 50_000  # Different ones in a message. A tsvector holds a megabyte.
@@ -72,7 +73,7 @@ def _entry(message: Due) -> Entry | None:
     if not person and message.request:
         person = load(message.request)["ctx"]["from"]["id"]
     reaches = [Reach(owner), Reach(owner, person), Reach(owner, thread=message.thread)]
-    if not owner.startswith(SIGNED_IN):
+    if not owner.startswith(MEMBER):
         reaches.append(Reach(None))
     words: dict[str, None] = {}
     for piece in terms_in(content["text"]):

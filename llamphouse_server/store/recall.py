@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from llamphouse_server.domain.owners import MEMBER
 from llamphouse_server.store.interface import Row, Tx, load
-
-SIGNED_IN = "user:"  # How the owner's name begins for a person with an account.
 
 _SAID = (
     "SELECT e.owner, e.thread, t.name, t.agent, e.position, m.id, m.role, m.run, e.person,"
@@ -106,7 +105,7 @@ def _within(reach: Reach) -> tuple[str, list[str]]:
         if (value := getattr(reach, column)) is not None:
             where, values = f"{where} AND e.{column} = ?", [*values, value]
     if reach.owner is None:
-        where += f" AND substr(e.owner, 1, {len(SIGNED_IN)}) <> '{SIGNED_IN}'"
+        where += f" AND substr(e.owner, 1, {len(MEMBER)}) <> '{MEMBER}'"
     return where + " AND m.withheld = 0" * reach.for_model, values
 
 

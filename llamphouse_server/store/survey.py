@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.owners import MEMBER
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.store import messages, runs, threads
 from llamphouse_server.store.interface import Row, Tx, load
-from llamphouse_server.store.recall import SIGNED_IN
 
-_LISTED = f"substr(owner, 1, {len(SIGNED_IN)}) != '{SIGNED_IN}'"
+_LISTED = f"substr(owner, 1, {len(MEMBER)}) != '{MEMBER}'"
 _PENDING = "FROM waits WHERE status = 'pending' AND deadline > ? AND kind = 'approval'"
 
 Place = tuple[float, str]  # In a listing: a time and an id.

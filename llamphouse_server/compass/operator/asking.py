@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.access.gate import MEMBER
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.owners import LOCAL, Caller
+from llamphouse_server.domain.owners import LOCAL, MEMBER, Caller
 from llamphouse_server.knowledge import recall
 from llamphouse_server.store.interface import scope
 from llamphouse_server.store.survey import Filter, Place

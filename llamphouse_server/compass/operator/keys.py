@@ -2,13 +2,12 @@
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access import keys
-from llamphouse_server.access.gate import MEMBER
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.operator.asking import named
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.owners import Key
+from llamphouse_server.domain.owners import MEMBER, Key
 from llamphouse_server.store.interface import EVERYONE, scope
 from llamphouse_server.store.keys import in_use
 
