@@ -4,6 +4,7 @@ import json
 
 from llamphouse.testing import call
 from llamphouse_server.api import chat, responses
+from llamphouse_server.api.openai import file_routes
 from llamphouse_server.api.site import Site
 from tests.server.calling import Api, parked
 
@@ -19,14 +20,18 @@ BODIES = {
     "/conversations": [{"items": [{"type": "item_reference", "id": "<item>"}]}],
     "/conversations/{conversation}/items": [{"items": []}],
 }
-NAME_NOTHING = ("/models", "/models/{model}", "/chat/completions")
+NAME_NOTHING = (
+    *("/models", "/models/{model}", "/chat/completions"),
+    *("/responses/compact", "/responses/input_tokens"),
+)
 
 
 def routes():
     site = Site({})
     chat.mount(site, "")
     responses.mount(site, "")
-    return [(method, path[3:]) for method, path in site.router.routes if path.startswith("/v1/")]
+    every = [(method, path[3:]) for method, path in site.router.routes if path.startswith("/v1/")]
+    return [(method, path) for method, path in every if path not in file_routes.ROUTES]
 
 
 def aimed(method, path, body, ids):

@@ -21,15 +21,21 @@ from llamphouse_server.store.interface import Tx
 
 
 def mount(site: Site, prefix: str) -> None:
-    routes = {
+    routes: asking.Routes = {
         "POST /responses": _create,
         "GET /responses/{response}": _get,
         "DELETE /responses/{response}": _delete,
         "POST /responses/{response}/cancel": _cancel,
         "GET /responses/{response}/input_items": _input_items,
+        "POST /responses/compact": partial(_unserved, "the engine compacts a thread by itself"),
+        "POST /responses/input_tokens": partial(_unserved, "read `usage` of a response instead"),
     }
     file_routes.mount(site, prefix)
     asking.mount_routes(site, prefix, {**routes, **conversations.ROUTES})
+
+
+async def _unserved(remedy: str, visit: Visit) -> App:
+    raise Invalid(f"{visit.request.path} is not supported; {remedy}", code="unsupported")
 
 
 async def _create(visit: Visit) -> App:

@@ -118,7 +118,7 @@ class Session:
     async def _request(
         self, method: str, params: Json, headers: Mapping[str, str] = NO_HEADERS
     ) -> Json:
-        meta = self._meta if self._link.version == mcp.MODERN else {}
+        meta: Json = self._meta if self._link.version == mcp.MODERN else {}
         if traced.get():  # Over stdio there are no headers.
             meta = meta | {"traceparent": trace_context.current.get()}
         if meta:
