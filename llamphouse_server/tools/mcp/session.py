@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from llamphouse.wire.client import HttpClient
 from llamphouse.wire import trace_context
+from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.engine.journal import traced
 from llamphouse_server.rpc import mcp, messages
