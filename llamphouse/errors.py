@@ -1,4 +1,4 @@
-"""The two exceptions that an app deals with."""
+"""The exceptions that an app deals with."""
 
 from typing import TYPE_CHECKING
 
@@ -26,3 +26,7 @@ class LampsonError(Exception):
 
 class ToolError(Exception):
     """Raise this in a tool to give the model exactly this text, as a failure."""
+
+
+class LostCall(ToolError):
+    """A tool passed its call on and heard no more, so it may or may not have had its effect."""

@@ -10,7 +10,7 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from llamphouse.background import in_thread, shared_loop
-from llamphouse.errors import ToolError
+from llamphouse.errors import LostCall, ToolError
 from llamphouse.tools.definition import Tool, as_tool
 from llamphouse.tools.forms import Mismatch, preview
 from llamphouse.tools.results import MAX_ITEMS, Done, NotJson, to_json
@@ -190,7 +190,9 @@ class _Call:
         kind, text = type(error).__name__, ""
         with suppress(Exception):
             text = str(error)
-        if isinstance(error, ToolError):
+        if isinstance(error, LostCall):
+            self._answer({"error": text, "unknown": True})
+        elif isinstance(error, ToolError):
             self._answer({"error": text or kind})
         else:
             log_failure(f"Tool {self._tool.name} failed", error)

@@ -21,7 +21,7 @@ class Decoder:
         """The events that these bytes complete. Raises ValueError for one over MAX_EVENT."""
         events = []
         parts, size = self._data, self._size
-        for line in self._lines(data):
+        for line in self.split_lines(data):
             if not line:
                 if size > MAX_EVENT:
                     break
@@ -40,7 +40,8 @@ class Decoder:
         """At the end of the stream: a last event that lacks its blank line. It may be cut short."""
         return self.feed(b"\n\n")
 
-    def _lines(self, data: bytes) -> list[bytes]:
+    def split_lines(self, data: bytes) -> list[bytes]:
+        """For a subclass to override, if it wants the fields that `feed` passes over."""
         if not data:
             return []
         # Unlike those of str, the lines of bytes end only at LF, CR and CRLF.

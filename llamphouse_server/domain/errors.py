@@ -41,6 +41,14 @@ class Conflict(Fault):
     status, code = 409, "conflict"
 
 
+class Busy(Conflict):
+    code = "busy"
+
+    def __init__(self, run: str) -> None:
+        super().__init__(f"the thread is busy with the run '{run}'; wait for it, or change on_busy")
+        self.run = run
+
+
 class TooLarge(Fault):
     status, code = 413, "too_large"
 

@@ -27,6 +27,7 @@ class Overrides(NamedTuple):
     settings: Json | None = None  # As an agent's; also `tool_choice` and `parallel_tool_calls`.
     tools: tuple[ToolSpec, ...] = ()  # In addition to its own.
     budget_tokens: int | None = None
+    allowance: Json | None = None  # The most `input` and `output` tokens, each over the whole run.
     last_messages: int | None = None  # The model sees no more than these.
     as_model: bool = False  # The built-in loop in place of a Python agent's `run()`.
 

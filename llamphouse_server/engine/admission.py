@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import Conflict, Invalid, NotFound, RateLimited
+from llamphouse_server.domain.errors import Busy, Conflict, Invalid, NotFound, RateLimited
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask
 from llamphouse_server.domain.runs import FINAL, Hold, Run
@@ -159,10 +159,7 @@ def _make_way(life: Lifecycle, thread: Thread, ask: Ask) -> list[Hold]:
     """Apply `on_busy`, and give the runs that are still ahead."""
     line = runs.line(life.tx, thread)
     if ask.on_busy == "reject" and not all(map(life.worker.is_interrupted, line)):
-        raise Conflict(
-            f"the thread is busy with the run '{line[0].id}'; wait for it, or change on_busy",
-            code="busy",
-        )
+        raise Busy(line[0].id)
     if ask.on_busy != "interrupt":
         return line
     for hold in line:

@@ -61,6 +61,18 @@ def last(history: Sequence[Message], count: int) -> list[Message]:
     return list(history[seen[-count] if len(seen) > count else 0 :])
 
 
+def newest(history: Sequence[Message], room: int) -> list[Message]:
+    """The newest whole turns that fit in `room` bytes, and always the one in hand."""
+    start, total = None, 0
+    for index in reversed(range(len(history))):
+        total += size(message := history[index])
+        if total > room and start is not None:
+            return list(history[start:])
+        if message.role == "user" and not message.internal:
+            start = index
+    return list(history)
+
+
 def with_result_cut(message: Message, limit: int) -> Message:
     if message.role != "tool" or len(message.text) <= limit:
         return message

@@ -52,8 +52,7 @@ class ModelLoop:
             log = (transcript := await journal.transcript()).messages
             if await self._ended_by_calls(log):
                 return None
-            usage, budget = self._run.usage, self._terms.budget_tokens
-            if budget and usage.input + usage.output >= budget:
+            if self._terms.is_spent(self._run.usage):
                 return await journal.finish(Entry(), "budget")
             last = self._run.result["steps"] >= self._terms.steps or self._is_going_round()
             reply, entry = await ask_model(

@@ -19,6 +19,7 @@ from llamphouse_server.models.interface import ModelFault, Prompt, Reply
 from llamphouse_server.models.model import Model
 
 MOST_REMEDIES = 6
+FEWEST_TOKENS = 16  # OpenAI refuses a lower cap on a reply.
 
 
 async def ask_model(
@@ -94,9 +95,17 @@ class _Step:
         forced = settings.get("tool_choice") not in (None, "none")
         if forced and self._run.result["steps"]:  # Or it could never answer.
             settings = settings | {"tool_choice": None}
+        view, left = self._view, setup.terms.tokens_left(self._run.usage)
+        if "output" in left:
+            usual = settings.get("max_tokens") or self._model.settings.get("max_tokens")
+            cap = max(left["output"], FEWEST_TOKENS)
+            settings = settings | {"max_tokens": min(cap, usual or cap)}
+        if "input" in left:
+            fixed = len(setup.content) + len(self._digest)
+            view = history.newest(view, left["input"] * history.BYTES_A_TOKEN - fixed)
         return Prompt(
             reports.system_prompt(self._run, setup, self._model.id, self._digest),
-            self._view + self._closing,
+            view + self._closing,
             setup.offered,
             not self._closing,
             self._run.request.get("output"),

@@ -179,5 +179,5 @@ def _give_up(answer: asyncio.Future[Outcome | None]) -> None:
 def outcome_of(reply: Json) -> Outcome:
     """An app's answer to a host call."""
     if reply.get("error") is not None:
-        return Outcome("failed", str(reply["error"]))
+        return Outcome("unknown" if reply.get("unknown") is True else "failed", str(reply["error"]))
     return Outcome("done", reply.get("output"), ends_run=reply.get("done") is True)

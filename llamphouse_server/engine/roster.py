@@ -154,6 +154,7 @@ class Roster:
                 endings=agent.endings,
                 last_messages=given.last_messages,
                 app=self._app if leads else None,
+                allowance=given.allowance,
             )
         )
 

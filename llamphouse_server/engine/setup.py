@@ -7,6 +7,7 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.messages import Usage
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.store import runs
@@ -27,6 +28,15 @@ class Terms(NamedTuple):
     endings: Json
     last_messages: int | None
     app: Json | None  # The caller's tools and agents, for its children to have too.
+    allowance: Json | None = None
+
+    def tokens_left(self, usage: Usage) -> dict[str, int]:
+        return {way: most - getattr(usage, way) for way, most in (self.allowance or {}).items()}
+
+    def is_spent(self, usage: Usage) -> bool:
+        if self.budget_tokens and usage.input + usage.output >= self.budget_tokens:
+            return True
+        return any(left <= 0 for left in self.tokens_left(usage).values())
 
 
 class Setup:

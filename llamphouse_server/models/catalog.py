@@ -52,6 +52,7 @@ class Catalog:
         self, config: Fields, folder: str, environ: Mapping[str, str], http: HttpClient
     ) -> None:
         config = Fields(config.values, config.source, config.path, BadConfig)
+        self.folder = folder  # Where the config's `{path:}` values start from.
         self._source, self._http = config.source, http
         self._secrets = Secrets()
         self._sources = Sources(folder, environ, self._secrets)
@@ -109,6 +110,11 @@ class Catalog:
             yield id
         finally:
             self._chains.pop(id, None)
+
+    @property
+    def listed(self) -> list[str]:
+        """The ids under `models` in the config."""
+        return list(self._listed)
 
     def offers(self, name: str | None) -> bool:
         """Whether the operator chose this model, so that remote callers may use it."""

@@ -127,3 +127,18 @@ def test_truncation_and_response_format(beta, llm):
 def test_a_bad_run_is_refused(beta, options):
     with pytest.raises(openai.BadRequestError):
         ask(beta, **options)
+
+
+def test_token_limits_hold_for_the_whole_run(beta, llm):
+    llm.script([say("word " * 50), call("weather")], "Sunny.")
+    run = answer(beta, ask(beta, max_completion_tokens=300, tools=[WEATHER]), "sun")
+    first, second = (request.body["max_tokens"] for request in llm.requests)
+    assert (run.status, first) == ("completed", 300) and 200 < second < 260
+
+    thread = saying("oldest " * 300, "recent", "Now?")
+    run = beta.threads.create_and_run_poll(
+        assistant_id="default", thread=thread, max_prompt_tokens=300
+    )
+    sent = str(llm.requests[-1].messages)
+    assert run.status == "completed" and "recent" in sent and "oldest" not in sent
+    assert len(texts(beta, run.thread_id)) == 4

@@ -37,11 +37,13 @@ def test_it_needs_approval_unless_the_entry_waives_that(local, entry):
     assert local.model.requests[-1].results == ['odd files.read {"path": "a"}']
 
 
-def test_an_unknown_outcome_is_not_repeated(local, entry, tmp_path):
+def test_an_unknown_outcome_is_not_repeated(stage, entry, tmp_path):
     leave = mcp_tool(entry, "exit")(lambda result: result)
-    local.model.script(call("exit"), call("exit"), "Sorry.")
-    local.client(tools=[leave]).ask("Go.")
-    assert "outcome_unknown" in local.model.requests[1].results[0]
+    stage.model.script(call("exit"), call("exit"), "Sorry.")
+    lampson = stage.client(tools=[leave])
+    steps = lampson.receipt(lampson.ask("Go.")["run"])["steps"]
+    assert [step["status"] for step in steps if step["kind"] == "tool"] == ["unknown", "failed"]
+    assert "outcome_unknown" in stage.model.requests[1].results[0]
     assert (tmp_path / "odd.log").read_text().count("call exit") == 1
 
 

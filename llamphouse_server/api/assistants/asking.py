@@ -22,6 +22,7 @@ OVERRIDING = frozenset(
     (*INHERITED, *ECHOED, "instructions", "additional_instructions", "parallel_tool_calls")
 )
 KEYS = OVERRIDING | {"assistant_id", "stream", "metadata", "config_values", "tool_resources"}
+LIMITS = {"max_completion_tokens": "output", "max_prompt_tokens": "input"}
 NOBODY = Fields({}, "the request")
 
 
@@ -73,9 +74,7 @@ async def _overrides(visit: Visit, roster: Roster, id: str, fields: Fields) -> O
     if settings.get("tool_choice") not in (None, "auto", "none") and not agent.code:
         own = (await roster.setup(visit.caller, id)).offered
         _check_choice(fields, settings["tool_choice"], [spec.name for spec in (*own, *tools)])
-    prompt, completion = map(fields.count, ("max_prompt_tokens", "max_completion_tokens"))
-    if completion:
-        settings["max_tokens"] = min(completion, agent.settings.get("max_tokens", completion))
+    allowance = {way: most for key, way in LIMITS.items() if (most := fields.count(key))}
     model = fields.get("model", str)
     return Overrides(
         model if visit.engine.catalog.offers(model) else None,
@@ -83,7 +82,7 @@ async def _overrides(visit: Visit, roster: Roster, id: str, fields: Fields) -> O
         fields.get("additional_instructions", str),
         settings,
         tools,
-        budget_tokens=prompt and prompt + (completion or 0),
+        allowance=allowance or None,
         last_messages=_last_messages(fields),
     )
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from llamphouse.wire.strict_json import Json, encode
 from llamphouse_server.api.assistants import assistants, objects
+from llamphouse_server.api.assistants.asking import LIMITS
 from llamphouse_server.api.openai import files
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.engine import thread_runs
@@ -28,7 +29,6 @@ _UNDER_WAY = dict.fromkeys(
     )
 )
 _ENCODED_UNDER_WAY = encode(_UNDER_WAY)[1:]
-_LIMITS = {"max_completion_tokens": "output", "max_prompt_tokens": "input"}
 
 
 class RunObject:
@@ -101,11 +101,12 @@ class RunObject:
     def _limit_reached(self, result: Json) -> str | None:
         if result["stopped"] == "length":
             return "max_completion_tokens"
-        for name, counted in _LIMITS.items():
-            if self._echoed[name] and result["usage"][counted] > self._echoed[name]:
+        # A run that has more to do stops when nothing is left. One that is done may use it all.
+        wanted = result["stopped"] == "budget"
+        for name, counted in LIMITS.items():
+            if self._echoed[name] and result["usage"][counted] + wanted > self._echoed[name]:
                 return name
-        spent = result["stopped"] == "budget" and self._echoed["max_prompt_tokens"]
-        return "max_prompt_tokens" if spent else None
+        return None
 
 
 def function_call(id: str, name: str, args: Json, **more: str | None) -> Json:

@@ -1,6 +1,5 @@
 """The routes of runs and their steps."""
 
-import re
 import time
 from functools import partial
 
@@ -11,7 +10,7 @@ from llamphouse_server.api.assistants.run_object import RunObject
 from llamphouse_server.api.assistants.steps import Steps
 from llamphouse_server.api.openai import paging
 from llamphouse_server.api.site import Visit
-from llamphouse_server.domain.errors import Conflict, Invalid, NotFound
+from llamphouse_server.domain.errors import Busy, Invalid, NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.runs import AT_REST, FINAL, Run
 from llamphouse_server.engine import reports, thread_runs
@@ -44,11 +43,9 @@ async def create(visit: Visit) -> App:
     roster, ask = await asking.read_ask(visit, fields, thread, said)
     try:
         run = await visit.engine.accept(visit.caller, roster, ask)
-    except Conflict as conflict:
-        if not (conflict.code == "busy" and (active := re.search(r"run_\w+", str(conflict)))):
-            raise
+    except Busy as busy:
         # Clients find the run's id in these very words.
-        words = f"Thread {thread} already has an active run {active[0]}."
+        words = f"Thread {thread} already has an active run {busy.run}."
         raise Invalid(words, code="busy") from None
     return await _going(visit, run, streams)
 

@@ -49,6 +49,7 @@ async def ask(
         settings=terms.settings,
         tools=(*callers, *functions.specs.values()),
         budget_tokens=terms.budget_tokens and max(terms.budget_tokens - spent, 1),
+        allowance={way: max(left, 1) for way, left in terms.tokens_left(run.usage).items()},
         last_messages=terms.last_messages,
         as_model=True,
     )

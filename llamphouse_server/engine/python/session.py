@@ -91,8 +91,7 @@ class Session:
             raise asyncio.CancelledError
 
     def check_budget(self) -> None:
-        usage, budget = self.attempt.run.usage, self.journal.setup.terms.budget_tokens
-        if budget and usage.input + usage.output >= budget:
+        if self.journal.setup.terms.is_spent(self.attempt.run.usage):
             self._give_up(OverBudget())
 
     async def drive(self) -> bool:

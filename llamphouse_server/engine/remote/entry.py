@@ -27,7 +27,7 @@ class Declaration:
         given = agent.host[kind]
         values = given if isinstance(given, dict) else {short_for: given}
         self._written = Fields(values, f"the agent '{run.agent}'", kind, BadConfig)
-        files = engine.catalog._sources._folder
+        files = engine.catalog.folder
         self.workspace = os.path.dirname(files)
         self._sources = Sources(files, os.environ, self.secrets)
         self.fields = self._sources.expand(self._written)

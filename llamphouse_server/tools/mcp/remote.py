@@ -30,8 +30,8 @@ class Events(sse.Decoder):
         self.last_id = self._coming_id = last_id
         self.retry = retry
 
-    def _lines(self, data: bytes) -> list[bytes]:
-        lines = super()._lines(data)
+    def split_lines(self, data: bytes) -> list[bytes]:
+        lines = super().split_lines(data)
         for line in lines:
             if not line:
                 self.last_id = self._coming_id

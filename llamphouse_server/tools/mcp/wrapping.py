@@ -4,14 +4,13 @@ import asyncio
 import atexit
 import inspect
 import os
-from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from typing import Any, TypeVar, Unpack
 
 from llamphouse import system
 from llamphouse.background import shared_loop
-from llamphouse.errors import ToolError
+from llamphouse.errors import LostCall, ToolError
 from llamphouse.tools.definition import ToolOptions, with_schema
 from llamphouse.wire import strict_json
 from llamphouse.wire.client import HttpClient
@@ -26,7 +25,6 @@ T = TypeVar("T")
 Wrapped = Callable[..., Awaitable[Any]]
 
 GIVEN = ("result", "args", "ctx")
-REMEMBERED_CALLS = 1000
 
 # By their entries, so that the tools of one server share its process.
 _servers: dict[bytes, tuple[Server, HttpClient]] = {}
@@ -42,7 +40,6 @@ def mcp_tool(
     """
     entry = strict_json.encode(dict(server))
     spec = _elsewhere(_find(entry, tool)).result()
-    unknown: deque[tuple[object, Json]] = deque(maxlen=REMEMBERED_CALLS)
 
     def decorate(function: Callable[..., Any]) -> Wrapped:
         wanted = inspect.signature(function).parameters
@@ -50,12 +47,9 @@ def mcp_tool(
             raise TypeError(f"an mcp_tool takes result, args and ctx, not {min(others)!r}")
 
         async def run(args: Json, ctx: Json) -> Any:
-            attempt = ctx.get("run"), args
-            if attempt in unknown and not options.get("idempotent"):
-                raise ToolError("it did not run: an equal call in this run had outcome_unknown")
             outcome = await asyncio.wrap_future(_elsewhere(_server(entry).call(tool, args)))
             if outcome.status == "unknown":
-                unknown.append(attempt)
+                raise LostCall(outcome.value)
             if outcome.status != "done":
                 raise ToolError(outcome.value)
             given = dict(zip(GIVEN, (outcome.value, args, ctx), strict=True))
