@@ -181,7 +181,7 @@ async def cancel(request: Request) -> Json:
 
 async def tool_result(request: Request) -> Json:
     outcome = outcome_of(request.fields.values)
-    request.engine.relay.answer(request.caller, request.id("call_id"), outcome)
+    await request.engine.relay.answer(request.caller, request.id("call_id"), outcome)
     return {}
 
 
