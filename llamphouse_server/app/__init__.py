@@ -206,7 +206,8 @@ class LLAMPHouse:
         time_out = self.worker.time_out if self.worker else None
         governed = partial(GovernedEngine, time_out=time_out, rate=self.run_queue.rate_limit)
         for name, workspace in self.workspaces.items():
-            workspace.redis, workspace.slots = self.redis, self.worker and self.worker.concurrency
+            workspace.redis = self.redis
+            workspace.slots = self.worker.concurrency if self.worker else None
             engine = await workspace.open_engine(
                 *(self.role, self.programs(), governed),
                 retention=self.retention_policy,

@@ -102,9 +102,13 @@ class Relay:
     ) -> Outcome | None:
         """None if nobody has claimed it within `patience`."""
         loop, key = asyncio.get_running_loop(), (run.owner, request["call_id"])
-        answer = self._open[key] = loop.create_future()
+        answer: asyncio.Future[Outcome | None] = loop.create_future()
+        self._open[key] = answer
         self._calls[key] = run, spec
         self.unclaimed.setdefault(root, []).append(request)
+
+        timer: asyncio.TimerHandle
+        withdrawn = False
 
         def look() -> None:
             nonlocal timer, withdrawn
@@ -113,7 +117,7 @@ class Relay:
             else:
                 timer = loop.call_later(spec.timeout - patience, _give_up, answer)
 
-        timer, withdrawn = loop.call_later(patience, look), False
+        timer = loop.call_later(patience, look)
         self._scheduler.bells.ring(root)
         try:
             outcome = await answer

@@ -121,7 +121,7 @@ class Watch:
         found = await scheduler.database.read(lambda tx: {key: runs.get(tx, *key) for key in keys})
         for attempt in attempts:
             run = found[attempt.run.key]
-            scheduler.drop_unless(attempt, run and run.fence)
+            scheduler.drop_unless(attempt, run.fence if run else None)
         for key in suspended:
             if not (run := found[key]) or run.worker != self._worker.id:
                 scheduler.end_suspended(key)
