@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from llamphouse.testing import ScriptedModel
+from llamphouse.wire.ids import new_id
 from tests.fuzz.odd import ODD, places, replaced
 from tests.fuzz.requests import FACES, SAID
 from tests.server.calling import V1, Api
@@ -58,6 +59,8 @@ def belongings(api):
 
 def send(api, ids, method, path, fields, headers):
     path, body = (re.sub(r"<(\w+)>", lambda at: ids[at[1]], t) for t in (path, json.dumps(fields)))
+    if "Mcp-Session-Id" in headers:  # Within a session no request's id may come twice.
+        headers = headers | {"Mcp-Session-Id": new_id("session")}
     if method == "POST":
         return api.post(path, body.encode(), headers={"Content-Type": "application/json"} | headers)
     query = json.loads(body) if isinstance(fields, dict) else {}
