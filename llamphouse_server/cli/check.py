@@ -20,7 +20,7 @@ from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.models import calling
-from llamphouse_server.models.interface import Prompt
+from llamphouse_server.models.interface import Prompt, SilentListener
 from llamphouse_server.models.model import Model
 from llamphouse_server.workspace import Workspace
 
@@ -120,12 +120,6 @@ async def _try(model: Model, tools: list[ToolSpec]) -> None:
     """Ask the model itself, as a run would hide its failure behind a fallback."""
     prompt = Prompt("", [Message("user", "Say OK.")], tools)
     try:
-        await asyncio.wait_for(calling.ask(model, prompt, _Unheard()), ANSWER_SECONDS)
+        await asyncio.wait_for(calling.ask(model, prompt, SilentListener()), ANSWER_SECONDS)
     except TimeoutError:
         raise Fault(f"no answer in {ANSWER_SECONDS} s; check its address and its load") from None
-
-
-class _Unheard:
-    def delta(self, *texts: str) -> None: ...
-    def reset(self) -> None: ...
-    def warn(self, text: str) -> None: ...

@@ -8,11 +8,10 @@ from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.engine import chats, conversations
-from llamphouse_server.engine.compaction import _Unseen
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.setup import setup_of
 from llamphouse_server.models import calling
-from llamphouse_server.models.interface import Prompt
+from llamphouse_server.models.interface import Prompt, SilentListener
 from llamphouse_server.store import runs
 from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.pages import Window
@@ -53,7 +52,7 @@ async def _ask(engine: Engine, run: Run, said: list[Message]) -> str:
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
             model = engine.catalog.chain(next(iter(terms.prompts)))[0]
-            reply = await calling.ask(model, prompt, _Unseen())
+            reply = await calling.ask(model, prompt, SilentListener())
     except (Fault, TimeoutError):
         return ""
     first_line = reply.text.strip().partition("\n")[0]

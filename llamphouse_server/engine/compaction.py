@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from llamphouse_server.domain.messages import Message, Usage
 from llamphouse_server.engine import history
 from llamphouse_server.models import calling
-from llamphouse_server.models.interface import ModelFault, Prompt
+from llamphouse_server.models.interface import ModelFault, Prompt, SilentListener
 from llamphouse_server.models.model import Model
 
 INSTRUCTIONS = (
@@ -16,16 +16,6 @@ INSTRUCTIONS = (
 )
 SMALLEST_PIECE = 500
 SHORTEST_RESULT = 200
-
-
-class _Unseen:
-    """A summary is no part of the answer."""
-
-    def delta(self, *texts: str) -> None: ...
-
-    def reset(self) -> None: ...
-
-    def warn(self, text: str) -> None: ...
 
 
 def boundary(messages: Sequence[Message], keep: int) -> int:
@@ -61,7 +51,7 @@ async def summarise(model: Model, messages: Sequence[Message], room: int) -> tup
         text = "\n".join([*([f"Notes so far: {notes}\n"] if notes else []), *piece])
         try:
             prompt = Prompt(INSTRUCTIONS, [Message("user", text)])
-            reply = await calling.ask(model, prompt, _Unseen())
+            reply = await calling.ask(model, prompt, SilentListener())
         except ModelFault as fault:
             if fault.kind == "overflow" and room > SMALLEST_PIECE:
                 pending += piece[::-1]

@@ -7,19 +7,11 @@ from llamphouse_server.domain.messages import Image, Message
 from llamphouse_server.knowledge import office
 from llamphouse_server.knowledge.documents import IMAGES, Unreadable, kind_of, pages_of
 from llamphouse_server.models import calling
-from llamphouse_server.models.interface import ModelFault, Prompt
+from llamphouse_server.models.interface import ModelFault, Prompt, SilentListener
 from llamphouse_server.models.model import Model
 
 ASKED = "Write out all the text in this image as Markdown, and describe whatever is not text."
 _REMEDY = "give its folder a 'vision' model, or add its text"
-
-
-class _Unheard:
-    def delta(self, *texts: str) -> None: ...
-
-    def reset(self) -> None: ...
-
-    def warn(self, text: str) -> None: ...
 
 
 async def read_pages(name: str, data: bytes, model: Model | None) -> tuple[list[str], str | None]:
@@ -53,7 +45,9 @@ async def _look(model: Model, files: list[tuple[str, bytes]]) -> str:
         for name, data in files
     )
     try:
-        reply = await calling.ask(model, Prompt("", [Message("user", ASKED, images)]), _Unheard())
+        reply = await calling.ask(
+            model, Prompt("", [Message("user", ASKED, images)]), SilentListener()
+        )
     except ModelFault as fault:
         if fault.kind in ("rejected", "overflow"):
             raise Unreadable(f"could not be looked at: {fault}") from None

@@ -43,6 +43,16 @@ class Listener(Protocol):
     def warn(self, text: str) -> None: ...
 
 
+class SilentListener:
+    """For a reply that is no part of any answer, such as a summary or a title."""
+
+    def delta(self, *texts: str) -> None: ...
+
+    def reset(self) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+
 class ModelFault(Fault):
     """`kind` says what may help.
 
