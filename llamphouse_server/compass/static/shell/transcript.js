@@ -59,7 +59,7 @@ export class Transcript {
   }
 
   toEnd() {
-    // Entries take their true height only once they are near the screen.
+    // The height may still change as the page is attached and its images are decoded.
     const jump = () => this.#options.scroller()?.scrollTo(0, 1e9);
     jump();
     requestAnimationFrame(() => (jump(), requestAnimationFrame(jump)));
