@@ -5,9 +5,9 @@ import secrets
 import time
 
 from llamphouse_server.access.allowlist import read_address
-from llamphouse_server.domain.errors import Conflict, Invalid, NotFound
+from llamphouse_server.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from llamphouse_server.domain.fields import nearest, storable
-from llamphouse_server.domain.owners import LOCAL, Key
+from llamphouse_server.domain.owners import LOCAL, MEMBER, Key
 from llamphouse_server.store import keys
 from llamphouse_server.store.interface import Tx
 
@@ -32,6 +32,11 @@ def add(
     names = [name] if owner is None else [name, owner]
     if not all(storable(text) and text.isprintable() for text in names):
         raise Invalid("a key's name and owner must each be 1 to 512 printable characters")
+    if (owner or name).startswith(MEMBER):
+        raise Forbidden(
+            f"owners that begin with '{MEMBER}' are Compass's users, whose chats are private;"
+            " give the key another owner"
+        )
     if agents == [] or not 0 < per_minute <= 10**9:
         raise Invalid("a key needs at least one agent, and a rate of 1 to 1,000,000,000 a minute")
     if any(key.name == name for key in keys.in_use(tx)):

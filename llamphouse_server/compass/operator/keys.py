@@ -5,9 +5,8 @@ from llamphouse_server.access import keys
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.operator.asking import named
 from llamphouse_server.compass.viewer import Viewer
-from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.owners import MEMBER, Key
+from llamphouse_server.domain.owners import Key
 from llamphouse_server.store.interface import EVERYONE, scope
 from llamphouse_server.store.keys import in_use
 
@@ -27,8 +26,6 @@ async def add(visit: Visit, viewer: Viewer) -> Json:
     given = Fields(await visit.json(), "the key")
     given.only(("name", "owner", "agents", "callbacks", "per_minute", "operator"))
     name, owner = given.require("name", str), given.get("owner", str)
-    if (owner or name).startswith(MEMBER):
-        raise Forbidden(f"owners that begin with '{MEMBER}' are members, whose chats are private")
     reach = given.strings("agents"), given.strings("callbacks")
     terms = given.count("per_minute") or keys.PER_MINUTE, bool(given.get("operator", bool))
     scope.set(EVERYONE)
