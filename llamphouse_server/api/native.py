@@ -63,8 +63,8 @@ async def _stream(op: str, visit: Visit) -> App:
     if request.fields.values.get("callback") is not None:
         request.fields.refuse("callback", "cannot go with a stream; post it to /messages")
     if op == "resume" and "last-event-id" in visit.request.headers:
-        request.fields.values["after"] = _after(visit)
-    return _as_events(visit.engine, await operations.STREAMS[op](request))
+        request.fields.values["after"] = last_seen(visit)
+    return event_stream(visit.engine, await operations.STREAMS[op](request))
 
 
 async def _message(visit: Visit) -> App:
@@ -82,11 +82,11 @@ async def _decision(visit: Visit) -> App:
 
 
 async def _events(visit: Visit) -> App:
-    request, after = await _request(visit), _after(visit)
+    request, after = await _request(visit), last_seen(visit)
     run = await visit.engine.run(visit.caller, request.id("run"))
     if run.status in AT_REST and 0 < run.seq <= after:
         return Response(status=204)  # What stops a browser's EventSource from reconnecting.
-    return _as_events(visit.engine, Following(run, after))
+    return event_stream(visit.engine, Following(run, after))
 
 
 async def _openapi(visit: Visit) -> App:
@@ -94,14 +94,14 @@ async def _openapi(visit: Visit) -> App:
         return Response(document.read(), content_type="application/json")
 
 
-def _after(visit: Visit) -> int:
+def last_seen(visit: Visit) -> int:
     given = visit.request.headers.get("last-event-id") or visit.request.query.get("after") or "0"
     if not (given.isascii() and given.isdigit() and len(given) < 16):
         raise Invalid("Last-Event-ID and 'after' must be 0, or the 'seq' of an event")
     return int(given)
 
 
-def _as_events(engine: Engine, following: Following) -> App:
+def event_stream(engine: Engine, following: Following) -> App:
     return EventStream(_frames(engine, following), engine.limits.heartbeat_seconds)
 
 

@@ -1,18 +1,20 @@
 """The chat's endpoints. Each acts for the viewer alone, and none takes an owner."""
 
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Site, Visit
-from llamphouse_server.compass import chat_library, chat_sending
+from llamphouse_server.compass import chat_approvals, chat_library, chat_sending
 from llamphouse_server.compass.endpoints import Api, feed
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.requests import Decision
 from llamphouse_server.engine import chat_pages, chat_titles, chats
 from llamphouse_server.http.asgi import App
+from llamphouse_server.store import shared_approvals
+from llamphouse_server.store.interface import Tx
 
 Handler = Callable[[Visit, Viewer, Fields], Awaitable[object]]
 
@@ -33,7 +35,8 @@ def mount(site: Site, prefix: str) -> None:
         "GET /runs/{id}/events": _events,
         "GET /runs/{id}/receipt": _receipt,
         "POST /runs/{id}/stop": _stop,
-        "POST /approvals/{id}": _decide,
+        "POST /approvals/{id}": chat_approvals.decide,
+        "POST /approvals/{id}/share": chat_approvals.share,
         "GET /search": chat_library.search,
         "GET /digest": chat_library.digest,
         "PUT /digest": chat_library.share_digest,
@@ -65,8 +68,13 @@ async def _shelf(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 
 
 async def _page(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
-    terms = *_which(visit), asked.name("before")
-    return await visit.engine.database.read(lambda tx: chat_pages.page(tx, *terms))
+    (owner, id), before = _which(visit), asked.name("before")
+
+    def read(tx: Tx) -> Json:
+        shared = shared_approvals.ids_of(tx, owner, time.time())
+        return chat_pages.page(tx, owner, id, before) | {"shared": shared}
+
+    return await visit.engine.database.read(read)
 
 
 async def _change(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
@@ -114,10 +122,4 @@ async def _receipt(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 
 async def _stop(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     await visit.engine.cancel(visit.caller, _which(visit)[1])
-    return {}
-
-
-async def _decide(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
-    decision = Decision(_which(visit)[1], asked.require("approved", bool))
-    await visit.engine.decide(visit.caller, decision)
     return {}

@@ -26,7 +26,7 @@ async def choices(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
             {"id": agent.id, "description": agent.description, "has_model": agent.kind == "model"}
             for agent in roster.usable(visit.caller)
         ],
-        "models": list(visit.engine.catalog._listed),
+        "models": visit.engine.catalog.listed,
     }
 
 

@@ -42,7 +42,7 @@ class Api:
 
 def feed(visit: Visit, run: Run) -> App:
     """The run's events as the SDK has them, from the request's `after`."""
-    return native._as_events(visit.engine, Following(run, native._after(visit)))
+    return native.event_stream(visit.engine, Following(run, native.last_seen(visit)))
 
 
 async def _answer(handle: OpenHandler, visit: Visit) -> App:

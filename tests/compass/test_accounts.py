@@ -175,6 +175,33 @@ def test_a_members_things_do_not_exist_for_the_owner(home):
     assert '"failed":true' in member.get(f"chat/runs/{run}/events").text
 
 
+@on_both
+def test_an_operator_decides_only_what_a_member_shares_and_learns_no_more(home):
+    member, other = home.join(name="Asker"), home.join()
+    home.model.script(call("bash", command="true"))
+    chat, run = member.say("my secret quince", agent="shell").values()
+    id = member.ok("GET", f"chat/chats/{chat}")["run"]["waiting"]["approvals"][0]["id"]
+    share, decide = f"chat/approvals/{id}/share", f"operator/shared-approvals/{id}"
+    assert [each.status("POST", share) for each in (other, home.owner)] == [404, 404]
+    assert home.owner.status("POST", decide, approved=True) == 404
+    assert member.ok("POST", share) == member.ok("POST", share) == {}
+    shown = {"id": id, "member": "Asker", "agent": "shell", "tool": "bash"}
+    inbox = home.owner.ok("GET", "operator/approvals")
+    assert inbox == {"approvals": [shown | {"args": {"command": "true"}}], "more": 0, "members": 0}
+    assert home.owner.ok("GET", "operator/overview")["approvals"] == 1
+    assert member.status("POST", decide, approved=True) == 403
+    assert home.owner.ok("POST", decide, approved=False) == {}
+    assert '"failed":true' in member.get(f"chat/runs/{run}/events").text
+    assert home.owner.status("POST", decide, approved=True) == member.status("POST", share) == 404
+    assert home.owner.ok("GET", "operator/approvals")["approvals"] == []
+
+
+def test_the_command_line_makes_no_key_for_a_member(home):
+    for terms in (["user:1"], ["spy", "--owner", "user:1"]):
+        refused = home.stage.command("key", "add", *terms)
+        assert refused.returncode and "give the key another owner" in refused.stderr
+
+
 def test_an_ordinary_key_opens_neither_the_chat_nor_the_people(home):
     app = home.client(authorization=f"Bearer {home.stage.key('app')['key']}")
     assert [app.status("GET", path) for path in ("chat/shelf", "people")] == [403, 403]

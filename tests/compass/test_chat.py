@@ -188,6 +188,29 @@ def test_only_an_operator_approves_what_runs_on_the_host(home, tab, open_tab):
         assert ("42" in said(page).last.inner_text()) == (choice == "Approve")
 
 
+def test_a_member_asks_an_operator_who_sees_only_the_call(home, open_tab):
+    tab = home.tab(open_tab, home.join(name=MARKUP))
+    page = tab.go("chat")
+    home.model.script(call("bash", command="echo $((6 * 7))"))
+    page.get_by_label("Agent").select_option("shell")
+    write(page, "My secret quince")
+    expect(page.locator(".approval")).to_contain_text("your name, the agent, the tool and its")
+    inbox = home.tab(open_tab, home.owner).go("approvals")
+    expect(inbox.get_by_text("Members have 1 approval waiting")).to_be_visible()
+    expect(inbox.locator(".approval")).to_have_count(0)
+
+    press(page, "Ask an operator")
+    expect(page.get_by_text("Waiting for an operator")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Waiting for an operator")).to_be_visible()
+    tab.check_accessibility()
+    expect(inbox.locator(".approval dd")).to_have_text([MARKUP, "shell", "This host"])
+    expect(inbox.locator(".approval")).to_contain_text("echo $((6 * 7))")
+    press(inbox, "Approve")
+    expect(said(page).last).to_contain_text("42")
+    expect(page.locator(".approval")).to_have_count(0)
+
+
 def test_projects_pins_the_archive_search_export_and_deleting(tab):
     page = tab.go("chat")
     press(page, "New project")

@@ -18,6 +18,7 @@ ROUTES = {
     "POST /runs/{run}/cancel": runs.cancel,
     "GET /approvals": inbox.approvals,
     "POST /approvals/{approval}": inbox.decide,
+    "POST /shared-approvals/{shared}": inbox.decide_shared,
     "GET /tool-files": inbox.tool_files,
     "POST /tool-files/{name}": inbox.approve_tool_file,
     "GET /keys": keys.listing,

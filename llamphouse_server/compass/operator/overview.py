@@ -12,7 +12,7 @@ from llamphouse_server.compass.operator.tally import RECORD, SPANS, Span, Sums, 
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.errors import StoreFailure
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.store import records, runs, survey
+from llamphouse_server.store import records, runs, shared_approvals, survey
 from llamphouse_server.store.interface import Tx, acting_for
 
 
@@ -70,7 +70,7 @@ def _at_work(tx: Tx, engine: Engine, now: float) -> Json:
             local.update([hold.worker] * bool(hold.local))
     return {
         "queue": queue,
-        "approvals": survey.count_approvals(tx, now)[0],
+        "approvals": survey.count_approvals(tx, now)[0] + shared_approvals.count(tx, now),
         "workers": [
             {"id": id, "running": running, "own": id == own.id, "local": id in local}
             for id, running in workers.items()

@@ -21,7 +21,7 @@ from llamphouse_server.tools.tool_files.declaration import Declaration
 
 class ToolFiles:
     def __init__(self, premises: Premises) -> None:
-        self._premises = premises
+        self.premises = premises
         self._trusting = os.environ.get("LAMPSON_APPROVE_TOOLS") == "1"
         self._loaded: dict[str, tuple[str, BuiltIns]] = {}
         self._names = tool_file_names(premises.folder)
@@ -39,7 +39,7 @@ class ToolFiles:
         listed = self._survey(agent)[1]
         if not any(grant.pattern == "*" for grant in agent.grants):
             return listed
-        folder = tools_folder(self._premises.folder)
+        folder = tools_folder(self.premises.folder)
         others = (name for name in self._names if not grants_of(agent, name))
         foreign = (name for name in others if is_synsema(folder, name))
         return (*listed, *(f"agent '{agent.id}': {SYNSEMA.format(name)}" for name in foreign))
@@ -69,7 +69,7 @@ class ToolFiles:
         return usable, tuple(f"agent '{agent.id}': {problem}" for problem in problems)
 
     def _load(self, name: str) -> tuple[str, BuiltIns]:
-        file = read_tool_file(self._premises.folder, self._premises.state, name)
+        file = read_tool_file(self.premises.folder, self.premises.state, name)
         if not file.declaration:
             raise ToolError(file.problem)
         if file.status != "approved" and not self._trusting:
@@ -83,7 +83,7 @@ class ToolFiles:
     def _stand_in(self, name: str, source: bytes, declared: Declaration) -> Callable[..., object]:
         async def run(**arguments: Json) -> Outcome:
             arguments.get("ctx", {}).pop("options", None)
-            return await sandbox.run(self._premises, name, source, declared.requires, arguments)
+            return await sandbox.run(self.premises, name, source, declared.requires, arguments)
 
         return declared.as_tool(name, run)
 

@@ -5,7 +5,7 @@ import { fill, h, icon } from "../shell/dom.js";
 import { sentence } from "../shell/format.js";
 import { reload } from "../shell/router.js";
 import { approvalCard } from "../shell/transcript.js";
-import { button, notice } from "../shell/ui.js";
+import { badge, button, notice } from "../shell/ui.js";
 import { Composer } from "./composer.js";
 import { menu, refile } from "./filing.js";
 import { ICONS } from "./icons.js";
@@ -15,6 +15,7 @@ import { addressOf, projectOf, refresh, showShelf, titleOf } from "./shelf.js";
 
 const FAR = 600; // Pixels from either end of the log.
 const LOOK_AGAIN = 3000; // While a run waits: someone else may answer it, or its time may pass.
+const NEEDS_OPERATOR = "It would run on the server, so only an operator may approve it. Asking shows the operators your name, the agent, the tool and its arguments, and nothing else.";
 
 export async function conversation({ params, query, session, signal }) {
   const [choices, page] = await Promise.all([get("chat/choices", {}, signal), params.id && get(path`chat/chats/${params.id}`, {}, signal), showShelf(signal)]);
@@ -37,10 +38,12 @@ class Conversation {
   #composer;
   #session;
   #signal;
+  #shared; // The ids of the approvals that the operators have been asked for.
   #earliest; // The id of the first message shown, while there are more before it.
   #run; // A promise of the id of the run that Stop ends.
 
-  constructor({ chat, messages, more, choice, run }, choices, session, signal) {
+  constructor({ chat, messages, more, choice, run, shared }, choices, session, signal) {
+    this.#shared = new Set(shared);
     [this.#chat, this.#choice, this.#session, this.#signal] = [chat, choice, session, signal];
     const draft = { get: () => this.#kept("draft").get(), set: (text) => this.#kept("draft").set(text) };
     const chosen = choice ?? this.#kept("choice", "").get();
@@ -187,9 +190,17 @@ class Conversation {
     };
     const card = (question) => {
       if (this.#session.operator || !question.needs_operator) return approvalCard(question, decide);
-      const refused = approvalCard(question, null, h("p.muted", "It would run on the server, so only an operator may approve it."));
-      fill(refused.lastChild, button("Deny", () => decide(question, false)));
-      return refused;
+      const element = approvalCard(question, null, h("p.muted", NEEDS_OPERATOR));
+      const asking = h("span", { role: "status" });
+      const share = async () => {
+        await post(path`chat/approvals/${question.id}/share`);
+        this.#shared.add(question.id);
+        draw();
+      };
+      const draw = () => fill(asking, this.#shared.has(question.id) ? badge("Waiting for an operator", "warn") : button("Ask an operator", share, "primary"));
+      fill(element.lastChild, button("Deny", () => decide(question, false)), asking);
+      draw();
+      return element;
     };
     const question = h(".row.question", h("span.muted", "The agent is waiting for your answer."), button("Dismiss", async () => (await this.#stop(), this.#watch(run, after)), "small"));
     this.#setBusy(false);

@@ -12,11 +12,17 @@ export async function approvals({ signal }) {
   // A card never moves by itself, or a click meant for one call could approve another.
   const list = h(".stack");
   const cards = new Map();
-  const add = (question) => {
-    const { id, owner, run, agent, child, person, expires_at, needs_operator } = question;
-    const about = facts([["Agent", child ?? agent], ["Run", h("a", { href: runLink(run, owner) }, shortId(run))], ["Owner", owner], ["Person", person], ["Runs on", needs_operator ? "This host" : "Its app"], ["Expires", when(expires_at)]]);
-    cards.set(id, list.appendChild(approvalCard(question, decider(owner), about)));
+  const decideShared = async ({ id }, approved) => {
+    await post(path`operator/shared-approvals/${id}`, { approved });
+    toast(approved ? "approved" : "denied");
   };
+  const sharedCard = (question) => approvalCard(question, decideShared, facts([["Asked by", unmasked(question.member)], ["Agent", question.agent], ["Runs on", "This host"]]));
+  const ownedCard = (question) => {
+    const { owner, run, agent, child, person, expires_at, needs_operator } = question;
+    const about = facts([["Agent", child ?? agent], ["Run", h("a", { href: runLink(run, owner) }, shortId(run))], ["Owner", owner], ["Person", person], ["Runs on", needs_operator ? "This host" : "Its app"], ["Expires", when(expires_at)]]);
+    return approvalCard(question, decider(owner), about);
+  };
+  const add = (question) => cards.set(question.id, list.appendChild(question.owner ? ownedCard(question) : sharedCard(question)));
   const draw = ({ approvals, more, members }) => {
     approvals.filter(({ id }) => !cards.has(id)).forEach(add);
     for (const [id, element] of cards) {
@@ -25,7 +31,7 @@ export async function approvals({ signal }) {
     return [
       cards.size ? list : empty("Nothing to approve", "A call that needs a person's word waits here."),
       more > 0 && h("p.muted", `${count(more)} more will follow these.`),
-      members > 0 && h("p.muted", `Members have ${plural(members, "approval")} waiting in their own chats.`),
+      members > 0 && h("p.muted", `Members have ${plural(members, "approval")} waiting in their own chats. One appears here when its member asks for an operator.`),
     ];
   };
   return [heading("Approvals"), await live(signal, () => ask("approvals", {}, signal), draw, () => 1500)];
