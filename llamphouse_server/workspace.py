@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from llamphouse.wire.client import HttpClient
-from llamphouse.wire.strict_json import Json
+from llamphouse.wire.strict_json import Json, finite
 from llamphouse_server.domain.agents import Declared, read_agent
 from llamphouse_server.domain.errors import BadConfig, StoreFailure
 from llamphouse_server.domain.fields import Fields
@@ -36,8 +36,9 @@ if TYPE_CHECKING:
 
 AGENT_SUFFIX = ".agent.json"
 
-_STRING = r'("(?:[^"\\\n]|\\.)*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+# A string or a comment that is never closed matches too, or each would be read to the end again.
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 
 
@@ -229,7 +230,9 @@ class Workspace:
             text = data.decode(json.detect_encoding(data))
             for extra in (_COMMENT, _TRAILING_COMMA):
                 text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
-            value = json.loads(text, object_pairs_hook=_each_key_once, parse_constant=_no_constant)
+            value = json.loads(
+                text, object_pairs_hook=_each_key_once, parse_float=finite, parse_constant=finite
+            )
         except OSError as error:
             raise BadConfig(f".lampson/{name} cannot be read: {error.strerror}") from error
         except UnicodeDecodeError:
@@ -262,7 +265,3 @@ def _each_key_once(pairs: list[tuple[str, Any]]) -> Json:
             raise ValueError(f"the key '{key}' is given twice; keep one")
         found[key] = value
     return found
-
-
-def _no_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a number")

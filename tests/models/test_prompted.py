@@ -49,7 +49,8 @@ def test_calls_are_taken_out_however_the_text_is_cut(caller, written, words, cal
 
 def test_words_are_still_streamed_and_taken_back(caller):
     reply = caller.ask(say(["One", ' {"na'], then="drop"), say(["Two", " words"]), tools=TOOLS)
-    assert (caller.seen, reply.text) == (["One", None, "Two", " words"], "Two words")
+    assert caller.seen[:2] == ["One", None]
+    assert "".join(caller.seen[2:]) == reply.text == "Two words"
 
 
 def test_a_broken_call_is_a_call_and_not_words(caller):

@@ -1,14 +1,16 @@
 """Reading `multipart/form-data`."""
 
+import re
 from collections.abc import Iterator
-from email.message import Message
-from email.utils import collapse_rfc2231_value
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from llamphouse_server.domain.errors import Invalid
 
 MOST_PARTS = 32
 LONGEST_HEAD = 8192
+# The `email` package takes quadratic time over semicolons in quotes.
+_PARAMETER = re.compile(r';\s*+([^\s;=]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))')
 
 
 class Part(NamedTuple):
@@ -38,16 +40,10 @@ def _parts(body: bytes, boundary: bytes) -> Iterator[tuple[str, Part]]:
 
 
 def _parameter(header: str, name: str) -> str | None:
-    holder = Message()
-    holder["value"] = header
-    try:
-        value = holder.get_param(name, header="value")
-        return (
-            None
-            if value is None
-            else collapse_rfc2231_value(value)
-            if isinstance(value, tuple)
-            else value
-        )
-    except (TypeError, ValueError):
-        raise Invalid(f"the form's '{name}' is not well encoded") from None
+    given = {
+        key.lower(): re.sub(r'\\([\\"])', r"\1", quoted) or bare.strip()
+        for key, quoted, bare in _PARAMETER.findall(header)
+    }
+    if encoded := given.get(f"{name}*"):  # RFC 8187: UTF-8'language'percent-encoded
+        return unquote(encoded.split("'", 2)[-1])
+    return given.get(name)
