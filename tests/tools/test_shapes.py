@@ -428,7 +428,7 @@ def test_a_dataclass_is_built_as_its_constructor_asks():
         ),
         (at.LowerCase[str], {"description": "a value that passes islower"}, "a", "A"),
         (Annotated[time, at.Timezone(...)], {"format": "time"}, "10:00Z", "10:00"),
-        (Annotated[int, "Seats.", object()], {"description": "Seats."}, 1, "x"),
+        (Annotated[int, "Seats.", b"a foreign note"], {"description": "Seats."}, 1, "x"),
         (Annotated[int, typing_extensions.Doc("Seats.")], {"description": "Seats."}, 1, "x"),
     ],
     ids=str,
