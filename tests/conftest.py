@@ -1,11 +1,15 @@
 """Fixtures that put real parts together: a strict model, children and servers."""
 
 import os
+import signal
 
 import pytest
 
 from llamphouse.testing import ScriptedModel
 from tests.stage import MODES, Stage
+
+# A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -105,12 +105,15 @@ class SqliteDatabase:
     async def close(self) -> None:
         while self._writing:
             await asyncio.shield(self._writing)
-        for reader in self._readers.values():
-            await self._reads.run(reader.close)
+        await self._reads.run(self._close_readers)  # After the reads that are under way.
         await self._when_free(self._writer.close)  # The last connection checkpoints as it closes.
         os.close(self._lock)
         self._syncs.close()
         self._reads.close()
+
+    def _close_readers(self) -> None:
+        while self._readers:
+            self._readers.popitem()[1].close()
 
     def _connect(self, patience: float) -> Connection:
         return sqlite3.connect(

@@ -30,6 +30,10 @@ def test_key_auth_guards_every_route_but_health(folder):
     routes = {*site.router.routes, ("GET", "/own/x"), ("POST", "/hook")} - {("GET", "/health")}
     for method, pattern in routes:
         path = pattern.replace("{workspace}", "default").replace("{", "").replace("}", "")
+        if "/compass" in path:  # Its sign-in page and static files are for anyone.
+            if "/api/operator/" in path or "/api/chat" in path:
+                assert server.root.send(method, path, headers={"x-compass": "1"}).status == 401
+            continue
         assert server.root.send(method, path).status == 401, pattern
         assert server.root.send(method, path, headers=bearer("sésame")).status == 403, pattern
     assert server.root.get("/health").status == 200

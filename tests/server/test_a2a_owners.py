@@ -17,7 +17,7 @@ def requests(task):
     a2a.mount(site, "")
     said = message("hi", taskId=task, content=[{"text": "hi"}])
     params = {"id": task, "taskId": task, "message": said}
-    for method, pattern in set(site.router.routes) - {("GET", "/health")}:
+    for method, pattern in set(site.router.routes) - set(Site({}).router.routes):
         path = re.sub(r"{\w+}", task, pattern.replace("{agent}", "default"))
         if not re.fullmatch(r"(/agents/default)?/?", path):
             version = {"A2A-Version": "0.3" if "/v1/" in path else "1.0"}
