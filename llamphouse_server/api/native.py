@@ -86,7 +86,7 @@ async def _events(visit: Visit) -> App:
     run = await visit.engine.run(visit.caller, request.id("run"))
     if run.status in AT_REST and 0 < run.seq <= after:
         return Response(status=204)  # What stops a browser's EventSource from reconnecting.
-    return event_stream(visit.engine, Following(run, after))
+    return event_stream(visit.engine, Following(visit.engine.shared(run), after))
 
 
 async def _openapi(visit: Visit) -> App:

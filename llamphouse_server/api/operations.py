@@ -98,7 +98,8 @@ async def ask(request: Request) -> Following:
 async def resume(request: Request) -> Following:
     request.fields.only(("run", *FOLLOW_KEYS))
     how, timeout = _how_to_follow(request.fields), request.fields.seconds("timeout")
-    return Following(await request.engine.resume(request.caller, request.id("run"), timeout), *how)
+    run = await request.engine.resume(request.caller, request.id("run"), timeout)
+    return Following(request.engine.shared(run), *how)
 
 
 async def decide(request: Request) -> Following:

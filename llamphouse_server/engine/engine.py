@@ -178,6 +178,11 @@ class Engine:
         self._watch.note(run)
         return following.follow(self.scheduler, self.relay, run, after, serves)
 
+    def shared(self, run: Run) -> Run:
+        """The copy that this process works on, if any: its readers need none of their own."""
+        attempt = self.scheduler.attempts.get(run.key)
+        return attempt.run if attempt else run
+
     async def result(self, run: Run) -> Json:
         """Wait until the run comes to rest."""
         async with aclosing(self.follow(run)) as batches:
