@@ -71,10 +71,12 @@ class Stage:
         self._servers, self._clients = [], []
         folder.mkdir(exist_ok=True)
         self.database_url = self.redis = None
-        if mode in CLUSTER_MODES:
+        # With SERVED_ON set to a cluster mode, any suite of the built-in server runs on that.
+        store = os.environ.get("SERVED_ON", mode) if mode == "builtin" else mode
+        if store in CLUSTER_MODES:
             self.database_url = services.postgres().database()
             self.env["LLAMPHOUSE_DATABASE_URL"] = self.database_url
-        if mode == "postgres+redis":
+        if store == "postgres+redis":
             self.redis = services.Redis().start()
             self.env["LLAMPHOUSE_REDIS_URL"] = self.redis.url
 
