@@ -21,7 +21,7 @@ from llamphouse_server.store.interface import dump
 if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
 
-RETRY_SECONDS = (0.2, 1.0)
+RETRY_SECONDS = (0.05, 1.0)
 
 
 class Calls:
@@ -189,18 +189,28 @@ class Calls:
             step, outcome = team.promise_handover(
                 self._journal, (spec.options or {})["agent"], step
             )
-        elif step.key in self._inherited and not spec.idempotent:
-            outcome = outcomes.unknown("the process stopped while the call was under way")
         else:
-            outcome = await self.call(spec, step)
-            for pause in RETRY_SECONDS if spec.idempotent else ():
-                if outcome.passing:
-                    await asyncio.sleep(pause)
-                    outcome = await self.call(spec, step)
+            outcome = await self._run_tool(spec, step)
         if outcome:
             entry = Entry()
             self._close(step, outcome, entry)
             await self.commit(entry)
+
+    async def _run_tool(self, spec: ToolSpec, step: Step) -> Outcome:
+        """Only an idempotent tool is tried again after the way to it has failed."""
+        if step.key in self._inherited:
+            outcome = outcomes.lost("the process stopped while the call was under way")
+        else:
+            outcome = await self.call(spec, step)
+        for pause in RETRY_SECONDS:
+            if not (spec.idempotent and outcome.passing):
+                break
+            await asyncio.sleep(pause)
+            again = await self.call(spec, step)
+            if not again.ran:  # Which says nothing of the try before it.
+                break
+            outcome = again
+        return outcome
 
     def _close(self, step: Step, outcome: Outcome, entry: Entry) -> None:
         self.open.pop(step.key, None)

@@ -14,6 +14,7 @@ class Outcome(NamedTuple):
     passing: bool = False  # Only the way to the tool failed, so an idempotent one may run again.
     ends_run: bool = False  # Its value is the run's answer.
     images: tuple[Image, ...] = ()
+    ran: bool = True  # False if it surely never began.
 
     @property
     def text(self) -> str:
@@ -41,7 +42,7 @@ class Outcome(NamedTuple):
 
 
 def not_run(why: str) -> Outcome:
-    return Outcome("failed", f"the tool did not run: {why}")
+    return Outcome("failed", f"the tool did not run: {why}", ran=False)
 
 
 def unknown(why: str) -> Outcome:

@@ -3,6 +3,8 @@
 import json
 from collections import Counter, defaultdict
 
+from llamphouse import LampsonError
+
 # The kinds that are shown only once they are stored. A `done` is repeated to every reader.
 STORED_FIRST = {"assistant", "tool_call", "tool_result", "approval"}
 
@@ -71,7 +73,14 @@ def _flaws(lampson, text, events):
     if not in_order(events):
         yield "disorder"
     last = events[-1]
-    stored = [event for event in lampson.resume(last["run"]) if event["seq"] <= last["seq"]]
+    stored = []
+    try:
+        for event in lampson.resume(last["run"]):
+            stored += [event] * (event["seq"] <= last["seq"])
+    except LampsonError as error:
+        # A run that its killed app never came back for ends at its timeout.
+        if error.code != "timeout" or last["kind"] == "done":
+            yield f"failed ({error})"
     seen, kept = ([e for e in each if e["kind"] in STORED_FIRST] for each in (events, stored))
     if seen != kept:
         yield "the stream differs from the store"
