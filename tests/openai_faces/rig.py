@@ -1,10 +1,12 @@
 """The official client, with strict validation, on a server with declared and Python agents."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import openai
 
+from tests import services
 from tests.stage import Stage
 
 APP = "tests.openai_faces.app"
@@ -40,6 +42,9 @@ class Rig(Stage):
         return [line for line in lines if line.endswith(f" {word}")]
 
     def stores(self, text):
+        if self.database_url:
+            dump = [services.program("pg_dump"), self.database_url]
+            return text.encode() in subprocess.run(dump, capture_output=True, check=True).stdout
         [path] = self.folder.glob(".lampson/state/*.db")
         with closing(sqlite3.connect(path)) as database:
             return any(text in line for line in database.iterdump())
