@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from textwrap import dedent
 
 from llamphouse import Lampson
-from tests.server.calling import Api
+from tests.api.native.calling import Api
 from tests.stage import COMMAND, ROOT, Server
 
 ECHO = """

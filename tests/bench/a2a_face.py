@@ -9,7 +9,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from tests.a2a.calling import message
+from tests.api.a2a.calling import message
 from tests.bench.load import WIRES, Wire
 from tests.bench.run_cpu import one_round
 from tests.bench.target import Target, running_server
@@ -28,7 +28,7 @@ A2A = Wire("/", request, b'"word "', b"STATE_COMPLETED", ("A2A-Version: 1.0",))
 
 @contextmanager
 def official_server():
-    argv = [sys.executable, "-m", "tests.remote_agents.a2a_peer"]
+    argv = [sys.executable, "-m", "tests.engine.remote.a2a_peer"]
     with subprocess.Popen(argv, cwd=ROOT, stdout=subprocess.PIPE) as server:
         try:
             yield Target(server.pid, int(server.stdout.readline()), "none")

@@ -10,9 +10,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from llamphouse.testing import ScriptedModel
+from tests.api.native.calling import Api
 from tests.compass.browsing import Tab
 from tests.compass.shop import Operator, copy_runs, database_of, open_shop
-from tests.server.calling import Api
 from tests.stage import Stage
 
 RUNS, MESSAGES, BAR_MS = 100_000, 2000, 200

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.host_tools.rig import Rig, shared_stage
+from tests.tools.rig import Rig, shared_stage
 
 BAR_MIB = 50
 LINES = 2**30 // 64

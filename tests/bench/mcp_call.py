@@ -11,7 +11,7 @@ from llamphouse.wire.client import HttpClient
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.tools.mcp.config import read_config
 from llamphouse_server.tools.mcp.server import Server
-from tests.mcp_protocol.rig import SDK_STDIO, sdk_http
+from tests.tools.mcp.rig import SDK_STDIO, sdk_http
 
 CALLS = 400
 BAR = 0.5

@@ -20,8 +20,8 @@ from types import SimpleNamespace
 from llamphouse.testing import ScriptedModel
 from tests import services
 from tests.cluster.rig import Cluster
-from tests.durability.audit import audit
-from tests.durability.crashes import BATCH_SECONDS, App, stubborn
+from tests.engine.durability.audit import audit
+from tests.engine.durability.crashes import BATCH_SECONDS, App, stubborn
 from tests.stage import CLUSTER_MODES, eventually
 
 LEASE_SECONDS = 2

@@ -4,7 +4,7 @@ import pytest
 
 from tests.app.conftest import folder as folder
 from tests.cluster.rig import Cluster
-from tests.durability.conftest import till as till
+from tests.engine.durability.conftest import till as till
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import openai
 import pytest
 
 from llamphouse.testing import ScriptedModel, call, say
-from tests.a2a.calling import Rest, state_of, text_of
+from tests.api.a2a.calling import Rest, state_of, text_of
 from tests.cluster.rig import Cluster
 from tests.sdk.conftest import script as script
 from tests.sdk.conftest import thread as thread

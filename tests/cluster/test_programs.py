@@ -11,7 +11,7 @@ import redis
 
 from tests import services
 from tests.cluster.rig import Worker
-from tests.durability.till import result, until
+from tests.engine.durability.till import result, until
 from tests.stage import eventually
 
 IMPORTS = """

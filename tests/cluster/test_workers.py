@@ -10,8 +10,8 @@ import pytest
 from llamphouse import tool
 from llamphouse.testing import call, say
 from tests import services
-from tests.durability.till import refusal, result, told, until
-from tests.server.calling import Api
+from tests.api.native.calling import Api
+from tests.engine.durability.till import refusal, result, told, until
 from tests.stage import eventually
 
 HANG = say("So", then="hang")

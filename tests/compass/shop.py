@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from llamphouse import tool
 from llamphouse.testing import call, fail, say
-from tests.server.calling import Api
+from tests.api.native.calling import Api
 
 AGENTS = {
     "support": {"description": "Answers customers.", "tools": ["*"], "delegates": ["warehouse"]},

@@ -7,8 +7,8 @@ import pytest
 
 from llamphouse import LampsonError
 from llamphouse_server.compass.operator import ROUTES
+from tests.api.native.calling import Api
 from tests.compass.shop import Operator, copy_runs, database_of, open_shop, refund, stock
-from tests.server.calling import Api
 
 
 @pytest.mark.parametrize("mode", ["builtin", "postgres"])

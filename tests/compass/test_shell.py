@@ -5,8 +5,8 @@ import sys
 
 from playwright.sync_api import expect
 
+from tests.api.native.calling import Api
 from tests.compass.browsing import HOSTILE, UNREACHABLE
-from tests.server.calling import Api
 from tests.stage import Server
 
 MOUNTED = """

@@ -16,7 +16,7 @@ import yaml
 from llamphouse import Lampson, LampsonError
 from llamphouse.testing import call
 from tests import services
-from tests.server.calling import Api
+from tests.api.native.calling import Api
 from tests.stage import COMMAND, ROOT, Server, eventually
 from tests.tracing.collector import Collector
 

@@ -15,9 +15,9 @@ from urllib.parse import urlencode
 
 from llamphouse.testing import ScriptedModel
 from llamphouse.wire.ids import new_id
+from tests.api.native.calling import V1, Api
 from tests.fuzz.odd import ODD, places, replaced
 from tests.fuzz.requests import FACES, SAID
-from tests.server.calling import V1, Api
 from tests.stage import Stage
 
 BATCH = 60

@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.api.native.calling import V1
 from tests.fuzz.faces import target
-from tests.server.calling import V1
 
 # With these the server could be told to call out.
 LEFT_OUT = ("callback", "tools_url")

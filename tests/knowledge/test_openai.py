@@ -7,8 +7,8 @@ import pytest
 
 from llamphouse.testing import ScriptedModel, call
 from llamphouse_server.api.openai.file_routes import ROUTES
-from tests.assistants.client import connect, hosted_no_more
-from tests.server.calling import Api
+from tests.api.assistants.client import connect, hosted_no_more
+from tests.api.native.calling import Api
 from tests.stage import Stage
 
 pytestmark = hosted_no_more

@@ -17,8 +17,8 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+from tests.api.native.calling import Api
 from tests.bench.target import Target
-from tests.server.calling import Api
 from tests.soak.visits import VISITS
 from tests.stage import ROOT, Stage
 

@@ -4,9 +4,9 @@ import random
 from functools import partial
 
 from llamphouse.wire.ids import new_id
-from tests.a2a.calling import message
+from tests.api.a2a.calling import message
+from tests.api.native.calling import REFUND, STOCK, V1, events_in, until
 from tests.bench.fake_model import SILENCE
-from tests.server.calling import REFUND, STOCK, V1, events_in, until
 
 A2A = {"A2A-Version": "1.0", "Content-Type": "application/json"}
 MCP = {"Accept": "application/json, text/event-stream", "Mcp-Session-Id": "soak"}

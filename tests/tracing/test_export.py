@@ -11,7 +11,7 @@ from llamphouse import LampsonError
 from llamphouse.testing import call, fail
 from llamphouse_server.tracing.exporter import KEPT_BYTES, Exporter
 from llamphouse_server.tracing.settings import Collector
-from tests.server.calling import REFUND, Api
+from tests.api.native.calling import REFUND, Api
 from tests.stage import eventually
 
 

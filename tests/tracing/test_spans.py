@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import TracerProvider
 
 from llamphouse import LampsonError, ToolError, tool
 from llamphouse.testing import call, fail, say
-from tests.server.calling import Api
+from tests.api.native.calling import Api
 from tests.stage import eventually
 
 TRACE, CALLER = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
