@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from llamphouse_server.access import accounts, accounts_passwords, accounts_sessions
+from llamphouse_server.access.accounts import passwords, people, sessions
 from llamphouse_server.cli.options import add_workspace
 from llamphouse_server.domain.errors import Invalid, NotFound
 from llamphouse_server.store.accounts import User, every
@@ -43,24 +43,24 @@ def main(given: Namespace) -> int:
 
 async def _add(database: Database, given: Namespace) -> str:
     name = given.name or given.email.partition("@")[0]
-    terms = given.email, name, await accounts_passwords.hashed(given.password), given.organization
-    user = await database.write(lambda tx: accounts.add_owner(tx, *terms))
+    terms = given.email, name, await passwords.hashed(given.password), given.organization
+    user = await database.write(lambda tx: people.add_owner(tx, *terms))
     return f"{user.email} can sign in at /compass. From now on the API needs a key."
 
 
 async def _reset(database: Database, given: Namespace) -> str:
-    if not (user := await database.read(partial(accounts.by_email, email=given.email))):
+    if not (user := await database.read(partial(people.by_email, email=given.email))):
         raise NotFound("no user has that email; see `llamphouse user list`")
-    hashed = await accounts_passwords.hashed(given.password)
-    await database.write(lambda tx: accounts_sessions.set_password(tx, user, hashed))
+    hashed = await passwords.hashed(given.password)
+    await database.write(lambda tx: sessions.set_password(tx, user, hashed))
     return f"{user.email} has a new password, and is signed out everywhere."
 
 
 async def _list(database: Database, given: Namespace) -> str:
     def lines(tx: Tx) -> list[str]:
         return sorted(
-            f"{user.email}  {user.role} of {accounts.organization(tx, user.organization).name!r}"
-            f"{'  operator' * accounts.is_operator(tx, user)}{'  suspended' * user.suspended}"
+            f"{user.email}  {user.role} of {people.organization(tx, user.organization).name!r}"
+            f"{'  operator' * people.is_operator(tx, user)}{'  suspended' * user.suspended}"
             for user in every(tx, User)
         )
 

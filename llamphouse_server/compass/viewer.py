@@ -4,8 +4,8 @@ import zlib
 from typing import NamedTuple
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.access import accounts_sessions
-from llamphouse_server.access.accounts_sessions import SignedIn
+from llamphouse_server.access.accounts import sessions
+from llamphouse_server.access.accounts.sessions import SignedIn
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.owners import MEMBER, Caller
@@ -49,7 +49,7 @@ async def _by_cookie(visit: Visit) -> Viewer | None:
     token = next(
         (c.removeprefix(wanted) for c in map(str.strip, cookies) if c.startswith(wanted)), ""
     )
-    if not (found := token and await accounts_sessions.resume(visit.engine.database, token)):
+    if not (found := token and await sessions.resume(visit.engine.database, token)):
         return None
     check_same_origin(visit)
     return Viewer(Caller(MEMBER + found.user.id, operator=found.operator), found.operator, found)

@@ -5,10 +5,10 @@ import time
 from functools import partial
 from typing import NamedTuple
 
-from llamphouse_server.access import accounts, accounts_passwords
+from llamphouse_server.access.accounts import passwords, people
 from llamphouse_server.access.keys import token_hash
 from llamphouse_server.domain.errors import Forbidden
-from llamphouse_server.store import accounts as stored
+from llamphouse_server.store import accounts
 from llamphouse_server.store.accounts import SignIn, User
 from llamphouse_server.store.interface import Database, Tx
 
@@ -25,11 +25,11 @@ class SignedIn(NamedTuple):
 
 async def verify(database: Database, email: str, password: str, client: str) -> User:
     """An unknown email, a wrong password and a suspended account all look alike."""
-    email = accounts.tidy_email(email)
-    await database.write(partial(accounts_passwords.count_try, email=email, client=client))
-    user = await database.peek(partial(accounts.by_email, email=email))
-    known = user.password_hash if user else accounts_passwords.NOBODYS
-    if not (await accounts_passwords.matches(password, known) and user and not user.suspended):
+    email = people.tidy_email(email)
+    await database.write(partial(passwords.count_try, email=email, client=client))
+    user = await database.peek(partial(people.by_email, email=email))
+    known = user.password_hash if user else passwords.NOBODYS
+    if not (await passwords.matches(password, known) and user and not user.suspended):
         raise Forbidden(WRONG)
     return user
 
@@ -37,45 +37,45 @@ async def verify(database: Database, email: str, password: str, client: str) -> 
 def begin(tx: Tx, user: User, browser: str) -> str:
     """Gives the token."""
     _check_unchanged(tx, user)
-    accounts_passwords.forgive_tries(tx, user.email)
-    for earlier in stored.every(tx, SignIn, user_id=user.id):
+    passwords.forgive_tries(tx, user.email)
+    for earlier in accounts.every(tx, SignIn, user_id=user.id):
         if not _is_live(earlier):
             end(tx, user, earlier.id)
     token, now = secrets.token_urlsafe(32), time.time()
-    stored.insert(
-        tx, SignIn(accounts.new_id(), user.id, browser[:300], now, now, token_hash(token))
+    accounts.insert(
+        tx, SignIn(people.new_id(), user.id, browser[:300], now, now, token_hash(token))
     )
     return token
 
 
 async def resume(database: Database, token: str) -> SignedIn | None:
     def find(tx: Tx) -> SignedIn | None:
-        sign_in = stored.one(tx, SignIn, token_hash=token_hash(token))
+        sign_in = accounts.one(tx, SignIn, token_hash=token_hash(token))
         if not (sign_in and _is_live(sign_in)):
             return None
-        user = stored.one(tx, User, id=sign_in.user_id, suspended=0)
-        return user and SignedIn(user, sign_in, accounts.is_operator(tx, user))
+        user = accounts.one(tx, User, id=sign_in.user_id, suspended=0)
+        return user and SignedIn(user, sign_in, people.is_operator(tx, user))
 
     found, now = await database.peek(find), time.time()
     if found and found.sign_in.seen_at < now - SEEN_SECONDS:
-        await database.write(lambda tx: stored.update(tx, found.sign_in, seen_at=now))
+        await database.write(lambda tx: accounts.update(tx, found.sign_in, seen_at=now))
     return found
 
 
 def of(tx: Tx, user: User) -> list[SignIn]:
-    live = filter(_is_live, stored.every(tx, SignIn, user_id=user.id))
+    live = filter(_is_live, accounts.every(tx, SignIn, user_id=user.id))
     return sorted(live, key=lambda sign_in: -sign_in.created_at)
 
 
 def end(tx: Tx, user: User, id: str) -> bool:
-    return bool(stored.delete(tx, SignIn, user_id=user.id, id=id))
+    return bool(accounts.delete(tx, SignIn, user_id=user.id, id=id))
 
 
 def set_password(tx: Tx, user: User, password_hash: str, keep: SignIn | None = None) -> None:
     """Ends every sign-in but the one to `keep`."""
     _check_unchanged(tx, user)
-    accounts_passwords.forgive_tries(tx, user.email)
-    stored.update(tx, user, password_hash=password_hash)
+    passwords.forgive_tries(tx, user.email)
+    accounts.update(tx, user, password_hash=password_hash)
     for sign_in in of(tx, user):
         if not (keep and sign_in.id == keep.id):
             end(tx, user, sign_in.id)
@@ -85,7 +85,7 @@ def _check_unchanged(tx: Tx, user: User) -> None:
     """A password takes a while to check, and may have been replaced meanwhile."""
     tx.lock("accounts")
     terms = {"password_hash": user.password_hash, "suspended": user.suspended}
-    if not stored.one(tx, User, id=user.id, **terms):
+    if not accounts.one(tx, User, id=user.id, **terms):
         raise Forbidden(WRONG)
 
 

@@ -1,13 +1,13 @@
 """A chat's title: at first an excerpt, and after its first answer a model's, if one gives it."""
 
 import asyncio
-from functools import partial
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import chats, conversations
+from llamphouse_server.engine import conversations
+from llamphouse_server.engine.chats import filing
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.setup import setup_of
 from llamphouse_server.models import calling
@@ -32,14 +32,14 @@ def excerpt(text: str) -> str:
 
 async def settle(engine: Engine, owner: str, id: str) -> Json:
     def opening(tx: Tx) -> tuple[Run | None, list[Message]]:
-        thread = chats.find(tx, owner, id)
+        thread = filing.find(tx, owner, id)
         said, _ = conversations.page(tx, thread, Window(2, descending=False))
-        wanted = chats.report(thread)["excerpted"] and said
+        wanted = filing.report(thread)["excerpted"] and said
         return runs.get(tx, owner, said[0].run or "") if wanted else None, said
 
     run, said = await engine.database.read(opening)
     title = await _ask(engine, run, said) if run and run.status == "completed" else ""
-    return await engine.database.write(partial(chats.settle_title, owner=owner, id=id, title=title))
+    return await engine.database.write(lambda tx: filing.settle_title(tx, owner, id, title))
 
 
 async def _ask(engine: Engine, run: Run, said: list[Message]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.access import accounts
-from llamphouse_server.access.accounts import ROLES, Manager
+from llamphouse_server.access.accounts import people
+from llamphouse_server.access.accounts.people import ROLES, Manager
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.endpoints import NOT_OPERATOR, Api
 from llamphouse_server.compass.viewer import Viewer
@@ -56,8 +56,8 @@ def _report(tx: Tx, organization: Organization) -> Json:
     }
 
 
-def _shown(people: list[User] | list[Invitation], *more: str) -> list[Json]:
-    found = ({key: getattr(each, key) for key in ("id", "email", "role", *more)} for each in people)
+def _shown(listed: list[User] | list[Invitation], *more: str) -> list[Json]:
+    found = ({key: getattr(each, key) for key in ("id", "email", "role", *more)} for each in listed)
     return sorted(found, key=lambda each: each["email"])
 
 
@@ -68,19 +68,19 @@ async def _write(change: Change, visit: Visit, viewer: Viewer) -> Json:
 
 
 def _add_organization(tx: Tx, manager: Manager, form: Fields) -> Json:
-    return accounts.add_organization(tx, manager, form.require("name", str))._asdict()
+    return people.add_organization(tx, manager, form.require("name", str))._asdict()
 
 
 def _invite(tx: Tx, manager: Manager, form: Fields) -> Json:
     email, to = form.require("email", str), form.require("organization", str)
-    made, token = accounts.invite(tx, manager, email, to, form.choice("role", ROLES) or "member")
+    made, token = people.invite(tx, manager, email, to, form.choice("role", ROLES) or "member")
     return {"id": made.id, "token": token}
 
 
 def _withdraw(tx: Tx, manager: Manager, form: Fields) -> None:
-    accounts.withdraw(tx, manager, form.require("id", str))
+    people.withdraw(tx, manager, form.require("id", str))
 
 
 def _change(tx: Tx, manager: Manager, form: Fields) -> None:
     role, suspended = form.choice("role", ROLES), form.get("suspended", bool)
-    accounts.change(tx, manager, form.require("id", str), role, suspended)
+    people.change(tx, manager, form.require("id", str), role, suspended)

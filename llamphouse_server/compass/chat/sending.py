@@ -9,7 +9,7 @@ from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message, read_image
 from llamphouse_server.domain.requests import Address, Ask, Overrides, read_ctx
-from llamphouse_server.engine import chat_pages, chat_titles, chats
+from llamphouse_server.engine.chats import filing, pages, titles
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.joining import MAY_ANSWER
 from llamphouse_server.store.interface import Tx
@@ -43,17 +43,17 @@ async def send(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     def look(tx: Tx) -> tuple[Json | None, str | None, bool]:
         earlier = None
         if chat:
-            thread = chats.find(tx, owner, chat)
-            chats.check_open(thread.extra)
-            earlier = chat_pages.last_choice(tx, thread)
-        project = chats.destination(tx, owner, asked.name("project"))
-        return earlier, project, chats.shares_digest(tx, owner)
+            thread = filing.find(tx, owner, chat)
+            filing.check_open(thread.extra)
+            earlier = pages.last_choice(tx, thread)
+        project = filing.destination(tx, owner, asked.name("project"))
+        return earlier, project, filing.shares_digest(tx, owner)
 
     earlier, project, digest = await engine.database.read(look)
     switched = bool(earlier and (earlier["agent"], earlier["model"]) != (agent.id, model))
     message.extra = {"choice": {"agent": agent.id, "model": model, "switched": switched}}
     person = {"id": owner, "name": (viewer.account or {}).get("name")}
-    title = chat_titles.excerpt(message.text) or "Image"
+    title = titles.excerpt(message.text) or "Image"
     ask = Ask(
         Address(agent.id, session=chat),
         [message],

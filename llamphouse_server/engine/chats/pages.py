@@ -4,7 +4,8 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import FINAL, Run
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import chats, conversations, reports
+from llamphouse_server.engine import conversations, reports
+from llamphouse_server.engine.chats import filing
 from llamphouse_server.store import held, messages, runs
 from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.pages import Window
@@ -14,14 +15,14 @@ MESSAGES_A_PAGE = 80
 
 def page(tx: Tx, owner: str, id: str, before: str | None) -> Json:
     """Read in one snapshot, so that the messages and the feed neither overlap nor leave a gap."""
-    thread = chats.find(tx, owner, id)
+    thread = filing.find(tx, owner, id)
     line = [] if before else runs.line(tx, thread)
     active = runs.get(tx, *line[0].key) if line else None
     retold = active if active and active.status != "waiting" else None
     found, more = _newest(tx, thread, before, retold)
     in_order = found[::-1] + (held.of(tx, active) if active else [])
     return {
-        "chat": chats.report(thread),
+        "chat": filing.report(thread),
         "messages": _with_endings(tx, owner, in_order),
         "more": more,
         "choice": None if before else last_choice(tx, thread),
@@ -36,9 +37,9 @@ def last_choice(tx: Tx, thread: Thread) -> Json | None:
 
 
 def export(tx: Tx, owner: str, id: str) -> Json:
-    thread = chats.find(tx, owner, id)
+    thread = filing.find(tx, owner, id)
     said = [_report(each) for each in messages.after(tx, thread, 0) if not each.internal]
-    return {"title": chats.report(thread)["title"], "messages": said}
+    return {"title": filing.report(thread)["title"], "messages": said}
 
 
 def _newest(

@@ -3,10 +3,9 @@
 from functools import partial
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.access import accounts, accounts_passwords, accounts_sessions
-from llamphouse_server.access.accounts_sessions import SignedIn
-from llamphouse_server.api.site import Site, Visit
-from llamphouse_server.compass import accounts_people
+from llamphouse_server.access.accounts import passwords, people, sessions
+from llamphouse_server.access.accounts.sessions import SignedIn
+from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.endpoints import PRIVATE, Api
 from llamphouse_server.compass.viewer import Viewer, check_same_origin, cookie_name
 from llamphouse_server.domain.errors import Forbidden, NotFound
@@ -19,8 +18,7 @@ from llamphouse_server.store.interface import Tx
 LARGEST_FORM = 2**14
 
 
-def mount(site: Site, prefix: str) -> None:
-    api = Api(site, prefix)
+def mount(api: Api) -> None:
     api.for_anyone("GET", "/sign-in", _is_offered)
     api.for_anyone("POST", "/sign-in", _sign_in)
     api.for_anyone("POST", "/invitation", _invitation)
@@ -29,7 +27,6 @@ def mount(site: Site, prefix: str) -> None:
     api.for_viewers("POST", "/account/password", _change_password)
     api.for_viewers("GET", "/account/sessions", _sessions)
     api.for_viewers("DELETE", "/account/sessions/{id}", _revoke)
-    accounts_people.mount(api)
 
 
 async def _is_offered(visit: Visit) -> Json:
@@ -39,7 +36,7 @@ async def _is_offered(visit: Visit) -> Json:
 
 async def _sign_in(visit: Visit) -> App:
     email, password = await _form(visit, "email", "password")
-    user = await accounts_sessions.verify(visit.engine.database, email, password, _client(visit))
+    user = await sessions.verify(visit.engine.database, email, password, _client(visit))
     return await _welcome(visit, user)
 
 
@@ -47,8 +44,8 @@ async def _invitation(visit: Visit) -> Json:
     [token] = await _form(visit, "token")
 
     def read(tx: Tx) -> Json:
-        invited = accounts.invitation_for(tx, token)
-        name = accounts.organization(tx, invited.organization).name
+        invited = people.invitation_for(tx, token)
+        name = people.organization(tx, invited.organization).name
         return {"email": invited.email, "role": invited.role, "organization": name}
 
     return await visit.engine.database.peek(read)
@@ -57,15 +54,15 @@ async def _invitation(visit: Visit) -> Json:
 async def _join(visit: Visit) -> App:
     token, name, password = await _form(visit, "token", "name", "password")
     database = visit.engine.database
-    await database.peek(partial(accounts.invitation_for, token=token))  # Before the costly part.
-    hashed = await accounts_passwords.hashed(password)
-    user = await database.write(lambda tx: accounts.join(tx, token, name, hashed))
+    await database.peek(partial(people.invitation_for, token=token))  # Before the costly part.
+    hashed = await passwords.hashed(password)
+    user = await database.write(lambda tx: people.join(tx, token, name, hashed))
     return await _welcome(visit, user)
 
 
 async def _sign_out(visit: Visit, viewer: Viewer) -> App:
     user, sign_in, _ = _own(viewer)
-    await visit.engine.database.write(lambda tx: accounts_sessions.end(tx, user, sign_in.id))
+    await visit.engine.database.write(lambda tx: sessions.end(tx, user, sign_in.id))
     return _with_cookie(visit, "", 0)
 
 
@@ -73,17 +70,17 @@ async def _change_password(visit: Visit, viewer: Viewer) -> Json:
     (user, sign_in, _), database = _own(viewer), visit.engine.database
     current, new = await _form(visit, "current", "password")
     try:
-        user = await accounts_sessions.verify(database, user.email, current, _client(visit))
+        user = await sessions.verify(database, user.email, current, _client(visit))
     except Forbidden:
         raise Forbidden("the current password is wrong") from None
-    hashed = await accounts_passwords.hashed(new)
-    await database.write(lambda tx: accounts_sessions.set_password(tx, user, hashed, sign_in))
+    hashed = await passwords.hashed(new)
+    await database.write(lambda tx: sessions.set_password(tx, user, hashed, sign_in))
     return {}
 
 
 async def _sessions(visit: Visit, viewer: Viewer) -> Json:
     user, current, _ = _own(viewer)
-    found = await visit.engine.database.read(partial(accounts_sessions.of, user=user))
+    found = await visit.engine.database.read(partial(sessions.of, user=user))
     shown = ("id", "browser", "created_at", "seen_at")
     return {
         "current": current.id,
@@ -93,7 +90,7 @@ async def _sessions(visit: Visit, viewer: Viewer) -> Json:
 
 async def _revoke(visit: Visit, viewer: Viewer) -> Json:
     user, id = _own(viewer).user, visit.request.params["id"]
-    end = partial(accounts_sessions.end, user=user, id=id)
+    end = partial(sessions.end, user=user, id=id)
     if not (storable(id) and await visit.engine.database.write(end)):
         raise NotFound("there is no such session")
     return {}
@@ -119,8 +116,8 @@ def _client(visit: Visit) -> str:
 
 async def _welcome(visit: Visit, user: User) -> App:
     browser = visit.request.headers.get("user-agent", "")
-    token = await visit.engine.database.write(lambda tx: accounts_sessions.begin(tx, user, browser))
-    return _with_cookie(visit, token, accounts_sessions.LIFE_SECONDS)
+    token = await visit.engine.database.write(lambda tx: sessions.begin(tx, user, browser))
+    return _with_cookie(visit, token, sessions.LIFE_SECONDS)
 
 
 def _with_cookie(visit: Visit, token: str, seconds: int) -> App:

@@ -7,7 +7,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine import chats
+from llamphouse_server.engine.chats import filing
 from llamphouse_server.knowledge import recall, recall_digest
 
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ async def search(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 
 async def digest(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     database, owner = visit.engine.database, visit.caller.owner
-    on = await database.peek(lambda tx: chats.shares_digest(tx, owner))
+    on = await database.peek(lambda tx: filing.shares_digest(tx, owner))
     return {"on": on, "preview": await recall_digest.preview(database, owner, owner)}
 
 
 async def share_digest(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     owner, on = visit.caller.owner, asked.require("on", bool)
-    await visit.engine.database.write(lambda tx: chats.share_digest(tx, owner, on))
+    await visit.engine.database.write(lambda tx: filing.share_digest(tx, owner, on))
     return {}
 
 

@@ -1,0 +1,1 @@
+"""People who sign in to Compass: their roles, passwords and sessions."""

@@ -1,0 +1,1 @@
+"""A person's chats, as Compass keeps and shows them."""
