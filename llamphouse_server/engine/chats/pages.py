@@ -76,5 +76,5 @@ def _with_endings(tx: Tx, owner: str, found: list[Message]) -> list[Json]:
 
 
 def _report(message: Message) -> Json:
-    choice = (message.extra or {}).get("choice")
-    return reports.message(message) | ({"choice": choice} if choice else {})
+    extra = message.extra or {}
+    return reports.message(message) | {k: extra[k] for k in ("choice", "warning") if k in extra}

@@ -34,12 +34,17 @@ function readable(name) {
   }
 }
 
+// Lines 1-2 are not cited by an answer that names lines 1-20.
+const cites = (text, address) => text.split(address).slice(1).some((rest) => !/^\w/.test(rest));
+
 function citation({ address, title, quoted }) {
   if (!quoted) return h("a.button.small.source", { href: address, title: address, target: "_blank", rel: "noopener noreferrer" }, h("span.clipped", title || address));
   return button([icon(ICONS.book), h("span.clipped", readable(title))], () => panel(readable(title), code(quoted.replace(/^> ?/gm, ""))), "small source");
 }
 
 const switchNote = (choice) => choice?.switched && h("p.switch", `Switched to ${[choice.agent, choice.model].filter(Boolean).join(" · ")}`);
+
+const warningNote = (warning) => warning && notice(sentence(warning), "warn");
 
 function endingNote(ending) {
   if (ending?.error) return notice(sentence(ending.error.message));
@@ -52,7 +57,7 @@ export class Log extends Transcript {
   constructor(scroller) {
     const sources = new Map();
     // Only what a tool really found counts as a source, whatever else the answer names.
-    const cited = (text) => [...sources.values()].filter(({ address }) => text.includes(address)).map(citation);
+    const cited = (text) => [...sources.values()].filter(({ address }) => cites(text, address)).map(citation);
     const footer = ({ role, text, run }) => role === "assistant" && [cited(text), copier(text), run && button("Receipt", () => showReceipt(run), "quiet small")];
     super({ user: "You", scroller, footer });
     this.#sources = sources;
@@ -63,14 +68,14 @@ export class Log extends Transcript {
     for (const message of messages) {
       this.element.append(...[switchNote(message.choice)].filter(Boolean));
       super.append([message]);
-      this.element.append(...[endingNote(message.ending)].filter(Boolean));
+      this.element.append(...[warningNote(message.warning), endingNote(message.ending)].filter(Boolean));
     }
   }
 
   prepend(messages) {
     this.#noteSources(messages);
     for (const message of messages.toReversed()) {
-      this.element.prepend(...[endingNote(message.ending)].filter(Boolean));
+      this.element.prepend(...[warningNote(message.warning), endingNote(message.ending)].filter(Boolean));
       super.prepend([message]);
       this.element.prepend(...[switchNote(message.choice)].filter(Boolean));
     }
