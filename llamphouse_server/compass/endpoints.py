@@ -15,6 +15,7 @@ from llamphouse_server.store.interface import scope
 
 # Another site's page can send this header only by asking first, and is refused.
 CSRF_HEADER = "x-compass"
+SEARCH_PATIENCE = 2  # Seconds of indexing, after which a page says so and asks again.
 PRIVATE = [("cache-control", "no-store")]
 NOT_OPERATOR = (
     "this does not open the operator's pages; make a key with `llamphouse key add NAME --operator`"

@@ -17,17 +17,27 @@ from llamphouse_server.domain.errors import StoreFailure
 from llamphouse_server.domain.owners import MEMBER
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.knowledge import recall_indexing, terms
-from llamphouse_server.knowledge.recall_indexing import hashed, label, terms_in
+from llamphouse_server.knowledge.recall_indexing import StillIndexing, hashed, label, terms_in
 from llamphouse_server.store import recall, recall_index, runs, threads
 from llamphouse_server.store.interface import Database, Tx, acting_for
 from llamphouse_server.store.recall import Reach, Said
 
-__all__ = ["MOST_HITS", "Hit", "Reach", "keep_up", "reach_of", "search"]
+__all__ = [
+    "MOST_HITS",
+    "PATIENCE",
+    "Hit",
+    "Reach",
+    "StillIndexing",
+    "keep_up",
+    "reach_of",
+    "search",
+]
 
 NEWEST = 200
 MOST_HITS = 100
 EXCERPT = 300
 IDLE_SECONDS = 30
+PATIENCE = 15  # Seconds that a search over HTTP may spend on indexing.
 
 
 class Hit(NamedTuple):
@@ -42,12 +52,20 @@ class Hit(NamedTuple):
 
 
 async def search(
-    database: Database, reach: Reach, query: str, limit: int = 20, but_run: str | None = None
+    database: Database,
+    reach: Reach,
+    query: str,
+    limit: int = 20,
+    but_run: str | None = None,
+    patience: float = math.inf,
 ) -> list[Hit]:
-    """The best first. `Reach(owner)` is one owner's messages, and `Reach(None)` the operator's."""
+    """The best first. `Reach(owner)` is one owner's messages, and `Reach(None)` the operator's.
+
+    Raises StillIndexing after `patience` seconds, rather than answer from a part of them.
+    """
     if not (wanted := terms.query_terms(query[: recall_indexing.PIECE])):
         return []
-    await recall_indexing.catch_up(database)
+    await recall_indexing.catch_up(database, patience)
     with acting_for(reach.owner):
         found, weights = await database.read(partial(_candidates, reach=reach, wanted=wanted))
     found = [said for said in found if not but_run or said.run != but_run]

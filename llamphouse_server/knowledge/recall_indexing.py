@@ -1,11 +1,14 @@
 """Bringing the index up to date, in batches so small that other runs go on between them."""
 
 import asyncio
+import math
+import time
 import zlib
 from collections.abc import Iterator
 from functools import partial
 from weakref import WeakKeyDictionary
 
+from llamphouse_server.domain.errors import Unavailable
 from llamphouse_server.domain.owners import MEMBER
 from llamphouse_server.engine.setup import digest
 from llamphouse_server.knowledge.terms import terms
@@ -41,11 +44,16 @@ def terms_in(text: str) -> Iterator[list[str]]:
         start = end
 
 
-async def catch_up(database: Database) -> None:
-    """Until all that was stored before this call can be found."""
-    async with _turns.setdefault(database, asyncio.Lock()):
-        while await _index_a_batch(database):
-            pass
+class StillIndexing(Unavailable):
+    code = "indexing"
+
+
+async def catch_up(database: Database, patience: float = math.inf) -> None:
+    """Until all that was stored before this call can be found. What is done in time stays done."""
+    deadline = time.monotonic() + patience
+    while await index_some(database):
+        if time.monotonic() >= deadline:
+            raise StillIndexing("the messages are still being indexed; search again to go on")
 
 
 async def index_some(database: Database) -> bool:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Visit
+from llamphouse_server.compass.endpoints import SEARCH_PATIENCE
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.engine.chats import filing
@@ -18,7 +19,10 @@ async def search(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     """The best excerpt of each chat that matches, best first."""
     reach, query = recall.Reach(visit.caller.owner, visit.caller.owner), asked.require("q", str)
     excerpts: dict[str, str] = {}
-    for hit in await recall.search(visit.engine.database, reach, query, recall.MOST_HITS):
+    database = visit.engine.database
+    for hit in await recall.search(
+        database, reach, query, recall.MOST_HITS, patience=SEARCH_PATIENCE
+    ):
         excerpts.setdefault(hit.said.session, hit.excerpt)
     return {"hits": [{"chat": id, "excerpt": excerpt} for id, excerpt in excerpts.items()]}
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Visit
+from llamphouse_server.compass.endpoints import SEARCH_PATIENCE
 from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import LOCAL, MEMBER, Caller
@@ -58,10 +59,15 @@ def paged(found: Sequence[T], report: Callable[[T], Json], place: Callable[[T], 
     return {"rows": list(map(report, found[:PAGE])), "next": following}
 
 
-async def said(visit: Visit, wanted: Filter) -> list[Json]:
-    """For a first page: the messages that best match its text."""
+async def said(visit: Visit, wanted: Filter) -> list[Json] | None:
+    """For a first page: the messages that best match its text. None while they are indexed."""
     if not wanted.text or wanted.before or (wanted.owner or "").startswith(MEMBER):
         return []
     reach = recall.Reach(wanted.owner, agents=frozenset([wanted.agent]) if wanted.agent else None)
-    hits = await recall.search(visit.engine.database, reach, wanted.text)
+    try:
+        hits = await recall.search(
+            visit.engine.database, reach, wanted.text, patience=SEARCH_PATIENCE
+        )
+    except recall.StillIndexing:
+        return None
     return [hit.report() | {"owner": hit.said.owner} for hit in hits]

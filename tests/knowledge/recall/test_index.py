@@ -126,6 +126,18 @@ def test_a_commit_that_arrives_late_is_found(opened, stage):
     opened(work)
 
 
+def test_a_search_out_of_patience_says_so_and_the_next_goes_on(opened):
+    async def work(engine):
+        await store(engine.database, "a", *["horse"] * 600, "zebra")
+        for indexed in (250, 500):
+            with pytest.raises(recall.StillIndexing):
+                await recall.search(engine.database, Reach("a"), "zebra", patience=0)
+            assert await engine.database.read(sizes) == [indexed] * 2
+        assert await recall.search(engine.database, Reach("a"), "zebra", patience=0)
+
+    opened(work)
+
+
 def test_an_idle_server_catches_up(opened):
     async def work(engine):
         await store(engine.database, "a", *["zebra"] * 300)

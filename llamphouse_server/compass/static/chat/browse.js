@@ -44,11 +44,16 @@ export async function search({ query, signal }) {
   const archived = "archived" in query;
   const results = h("div", { "aria-live": "polite" });
   let timer;
+  function failed(error) {
+    if (error.code !== "indexing") return notice(sentence(error.message));
+    oninput();
+    return notice("The messages are still being indexed. Their matches will appear here.", "warn");
+  }
   async function show() {
     if (signal.aborted) return;
     const words = box.value.trim();
     history.replaceState(null, "", withQuery(location.pathname, { q: words, archived: query.archived }));
-    const found = words ? await matching(words, signal).catch((error) => notice(sentence(error.message))) : everything(archived);
+    const found = words ? await matching(words, signal).catch(failed) : everything(archived);
     if (words === box.value.trim()) fill(results, found);
   }
   const oninput = () => (clearTimeout(timer), (timer = setTimeout(show, TYPING_PAUSE)));

@@ -90,4 +90,4 @@ export const pager = (query, next) =>
   );
 
 export const hits = (said, link) =>
-  said.length > 0 && card("In messages", said.map((hit) => h(".hit", h(".row.between", h("a", { href: link(hit) }, nameOf(hit)), when(hit.created_at)), h("p.muted", hit.excerpt))));
+  !said ? notice("The messages are still being indexed. Their matches will appear here.", "warn") : said.length > 0 && card("In messages", said.map((hit) => h(".hit", h(".row.between", h("a", { href: link(hit) }, nameOf(hit)), when(hit.created_at)), h("p.muted", hit.excerpt))));

@@ -37,7 +37,7 @@ export async function runs({ query, signal }) {
   ];
   const none = () => (Object.values(query).some(Boolean) ? empty("No run matches", "Try fewer filters.") : empty("No runs yet", "Ask an agent something, and its run appears here."));
   const draw = ({ rows, next, said }) => [
-    rows.length ? table("Runs", columns, rows) : !said.length && none(),
+    rows.length ? table("Runs", columns, rows) : said?.length === 0 && none(),
     pager(query, next),
     hits(said, (hit) => (hit.run ? runLink(hit.run, hit.owner) : threadLink(hit.session, hit.owner))),
   ];

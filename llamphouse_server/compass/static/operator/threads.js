@@ -20,9 +20,9 @@ export async function threads({ query, signal }) {
     rows.length > 0 && table("Threads", COLUMNS, rows),
     pager(query, next),
     hits(said, (hit) => threadLink(hit.session, hit.owner)),
-    !rows.length && !said.length && (Object.values(query).some(Boolean) ? empty("No thread matches", "Try fewer filters.") : empty("No threads yet", "Each conversation with an agent appears here.")),
+    !rows.length && said?.length === 0 && (Object.values(query).some(Boolean) ? empty("No thread matches", "Try fewer filters.") : empty("No threads yet", "Each conversation with an agent appears here.")),
   ];
-  const wait = () => (query.text ? 30000 : 3000);
+  const wait = ({ said }) => (query.text && said ? 30000 : 3000);
   const [region, { agents }] = await Promise.all([live(signal, () => ask("threads", query, signal), draw, wait), ask("agents", {}, signal)]);
   const byAgent = choice("agent", "Agent", everyOf("All agents", agents.map(({ id }) => id)), query.agent ?? "");
   return [
