@@ -4,19 +4,16 @@ import asyncio
 import ssl
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from llamphouse.wire.connection import IDLE_LIMIT, Connection, HttpError, HttpTimeout
+from llamphouse.wire.connection import Connection, HttpError, HttpTimeout, Sink
 from llamphouse.wire.headers import encode_headers, header_dict
 from llamphouse.wire.http11 import ResponseHead
 from llamphouse.wire.urls import Origin, Url, parse_url, proxy_for
 
 __all__ = ["HttpClient", "HttpError", "HttpTimeout", "Response"]
 
-# uvicorn, Node and Apache close an idle connection after 5 s. A request that crosses such a close
-# is lost, and nobody can tell whether it was acted on.
-_SAFE_IDLE = 4.0
 _NEXT_ADDRESS_SECONDS = 3.0
 
 Resolver = Callable[[Origin], Awaitable[Sequence[str]]]
@@ -37,9 +34,11 @@ class Response:
 
     async def read(self) -> bytes:
         """All of the body that has arrived, waiting for some if need be. Empty at the end."""
-        if not self._connection:
-            raise RuntimeError("This response has been released.")
-        return await self._connection.read()
+        return await self._held().read()
+
+    async def pour(self, sink: Sink) -> None:
+        """Give `sink` what each `read` would, the moment it arrives, with no task woken for it."""
+        await self._held().pour(sink)
 
     async def body(self, limit: int) -> bytes:
         pieces, size = [], 0
@@ -59,6 +58,11 @@ class Response:
 
     async def __aexit__(self, *_: object) -> None:
         self._let_go(wait=False)
+
+    def _held(self) -> Connection:
+        if not self._connection:
+            raise RuntimeError("This response has been released.")
+        return self._connection
 
     def _let_go(self, *, wait: bool) -> None:
         if connection := self._connection:
@@ -96,7 +100,7 @@ class HttpClient:
         except ValueError as error:
             raise HttpError(str(error), sent=False) from None
         fields = _header_lines(method, address, headers, body)
-        reused = self._take_idle(address.origin, IDLE_LIMIT if replayable else _SAFE_IDLE)
+        reused = self._take_idle(address.origin, replayable)
         sent = False
         while True:
             connection = reused or await self._connect(address.origin, connect_timeout, sent)
@@ -120,13 +124,13 @@ class HttpClient:
         for connection in list(self._open):
             connection.close()
 
-    def _take_idle(self, origin: Origin, max_idle: float) -> Connection | None:
+    def _take_idle(self, origin: Origin, replayable: bool) -> Connection | None:
         if (loop := asyncio.get_running_loop()) is not self._loop:
             # Connections made by an earlier asyncio.run(), or before a fork, are not ours to touch.
             self._loop, self._open, self._idle = loop, set(), {}
         while idle := self._idle.get(origin):
             connection, _ = idle.popitem()
-            if connection.is_fresh(max_idle):
+            if replayable or connection.is_surely_open():
                 return connection
             connection.close()
         return None
@@ -215,17 +219,23 @@ class HttpClient:
 
 
 def _header_lines(method: str, url: Url, headers: Mapping[str, str], body: bytes) -> bytes:
+    lines = _given_lines(url, tuple(headers.items()))
+    has_body = body or method not in ("GET", "HEAD")
+    return lines + b"content-length: %d\r\n" % len(body) if has_body else lines
+
+
+@lru_cache(32)  # A model is sent the same ones with each request.
+def _given_lines(url: Url, headers: tuple[tuple[str, str], ...]) -> bytes:
     fields = {b"host": url.authority, b"user-agent": b"llamphouse", b"accept-encoding": b"identity"}
     if url.credentials:
         fields[b"authorization"] = url.credentials
     try:
-        for name, value in headers.items():
+        for name, value in headers:
             if not value.isascii():
                 raise ValueError(f"The {name.lower()} header holds a character that is not ASCII.")
             fields[name.lower().encode()] = value.encode()
-        fields.pop(b"transfer-encoding", None)
-        if body or method not in ("GET", "HEAD") or b"content-length" in fields:
-            fields[b"content-length"] = b"%d" % len(body)
+        for framing in (b"transfer-encoding", b"content-length"):
+            fields.pop(framing, None)
         return encode_headers(fields.items())
     except ValueError as error:
         raise HttpError(f"Nothing was sent to {url.origin}. {error}", sent=False) from None

@@ -11,9 +11,15 @@ from llamphouse.wire.headers import ProtocolError
 from llamphouse.wire.http11 import Parser, ResponseHead
 from llamphouse.wire.urls import Origin, Url
 
-IDLE_LIMIT = 60.0
+_IDLE_LIMIT = 60.0
+# uvicorn, Node and Apache close an idle connection after 5 s. A request that crosses such a close
+# is lost, and nobody can tell whether it was acted on.
+_SAFE_IDLE = 4.0
 _RELEASE_LIMIT = 1.0
 _READ_AHEAD = 256 * 1024
+
+# Takes a piece of a body, and says how many seconds it will wait for the next, if it wants one.
+Sink = Callable[[bytes], float | None]
 
 # select() cannot take a high descriptor, and poll() is not everywhere.
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
@@ -59,6 +65,8 @@ class Connection(asyncio.Protocol):
         self._closed = False
         self._error: Exception | None = None
         self._waiter: asyncio.Future[None] | None = None
+        self._sink: Sink | None = None
+        self._sink_failure: Exception | None = None
         self._timeout = self._deadline = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
@@ -84,18 +92,21 @@ class Connection(asyncio.Protocol):
         return head
 
     async def read(self) -> bytes:
-        parser = self._parser
         self._expire_in(self._timeout)
-        try:
-            while not (piece := parser.body()):
-                if self._closed and not self._error:
-                    parser.feed_eof()
-                if parser.done:
-                    break
-                await self._more("in the middle of its answer")
-        except ProtocolError as error:
-            raise self._malformed(error) from error
+        while (piece := self._next_piece()) is None:
+            await self._more("in the middle of its answer")
         return piece
+
+    async def pour(self, sink: Sink) -> None:
+        self._sink = sink
+        try:
+            while self._pour_what_has_come():
+                await self._more("in the middle of its answer")
+        finally:
+            self._sink = None
+        if failure := self._sink_failure:
+            self._sink_failure = None
+            raise failure
 
     def release(self, *, wait: bool) -> None:
         """Offer the connection for reuse if the response has ended, or with `wait`, soon does."""
@@ -109,10 +120,10 @@ class Connection(asyncio.Protocol):
         else:
             self.close()
 
-    def is_fresh(self, max_idle: float) -> bool:
+    def is_surely_open(self) -> bool:
         """An idle socket that is readable has been closed, though the loop may not know yet."""
-        idle_since = self._deadline - IDLE_LIMIT
-        if self._loop.time() - idle_since > max_idle or self.transport.is_closing():
+        idle_since = self._deadline - _IDLE_LIMIT
+        if self._loop.time() - idle_since > _SAFE_IDLE or self.transport.is_closing():
             return False
         with _Selector() as selector:
             selector.register(self.transport.get_extra_info("socket"), selectors.EVENT_READ)
@@ -138,7 +149,8 @@ class Connection(asyncio.Protocol):
         if not self._in_use:
             self._discard_body()
         elif self._waiter:
-            self._wake()
+            if not (self._waiter.done() or self._pour_what_has_come()):
+                self._wake()
         elif len(self._parser.buffer) > _READ_AHEAD:
             self.transport.pause_reading()
 
@@ -149,6 +161,29 @@ class Connection(asyncio.Protocol):
         if not self._closed:
             self.close()
             self._error = exc
+
+    def _next_piece(self) -> bytes | None:
+        """Empty at the end of the body, and None if more must arrive first."""
+        parser = self._parser
+        try:
+            piece = parser.body()
+        except ProtocolError as error:
+            raise self._malformed(error) from error
+        if not piece and self._closed and not self._error:
+            parser.feed_eof()
+        return piece if piece or parser.done else None
+
+    def _pour_what_has_come(self) -> bool:
+        """Whether there is a sink that waits for more."""
+        try:
+            while self._sink and (piece := self._next_piece()) is not None:
+                if (seconds := self._sink(piece)) and piece:
+                    self._expire_in(seconds)
+                else:
+                    self._sink = None
+        except Exception as failure:
+            self._sink, self._sink_failure = None, failure
+        return self._sink is not None
 
     def _discard_body(self) -> bool:
         """Whether that was the end of it, which leaves the connection idle or closed."""
@@ -164,7 +199,7 @@ class Connection(asyncio.Protocol):
         if parser.buffer or self.transport.get_write_buffer_size():
             self.close()
         else:
-            self._expire_in(IDLE_LIMIT)
+            self._expire_in(_IDLE_LIMIT)
             self._on_idle(self)
         return True
 

@@ -15,15 +15,24 @@ def finite(literal: str) -> float:
     return number
 
 
-_encoder = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
+# What JSONEncoder.encode builds anew for each value, at several times the cost of a small one.
+_pieces = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    markers=None,
+    default=json.JSONEncoder().default,
+    encoder=json.encoder.encode_basestring,
+    indent=None,
+    key_separator=":",
+    item_separator=",",
+    sort_keys=False,
+    skipkeys=False,
+    allow_nan=False,
 )
 _decoder = json.JSONDecoder(parse_float=finite, parse_constant=finite)
 
 
 def encode(value: object) -> bytes:
     """A lone surrogate, which UTF-8 cannot hold, becomes `?`."""
-    return _encoder.encode(value).encode(errors="replace")
+    return "".join(_pieces(value, 0)).encode(errors="replace")
 
 
 def decode(source: bytes | str, max_depth: int = MAX_DEPTH) -> Any:

@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 
-from llamphouse.wire.client import HttpError
-from llamphouse_server.domain.fields import LARGEST
+from llamphouse.wire.client import HttpError, HttpTimeout, Response
 from llamphouse_server.models import faults
 from llamphouse_server.models.dialect import Dialect
 from llamphouse_server.models.interface import Listener, ModelFault, Prompt, Reply
@@ -125,83 +124,74 @@ def _stay_plainer(dialect: Dialect, prompt: Prompt, accepted: Prompt) -> None:
 
 
 class Attempt:
-    """One request. Its one timer looks, when it is due, at when progress was last made."""
+    """One request. The idle limit runs from its last progress, which a ping is not."""
 
     def __init__(self, dialect: Dialect, listener: Listener) -> None:
         self.has_shown = False
         self._dialect, self._listener = dialect, listener
         self._provider = dialect.model.provider
-        self._loop = asyncio.get_running_loop()
+        self._clock = asyncio.get_running_loop().time
 
     async def run(self, prompt: Prompt) -> Reply:
-        body = self._dialect.body(prompt)
-        reader = self._dialect.reader(self._dialect.author)
+        dialect, patience = self._dialect, self._provider.idle_seconds
+        body, reader = dialect.body(prompt), dialect.reader(dialect.author)
+        self._due = self._clock() + patience
         try:
-            async with asyncio.timeout(None) as limit:
-                self._progress_at = self._loop.time()
-                self._watch(limit)
-                try:
-                    await self._exchange(body, reader)
-                finally:
-                    self._timer.cancel()
-        except (HttpError, TimeoutError) as error:
+            async with await dialect.model.http.send(
+                *("POST", dialect.url, dialect.headers, body),
+                connect_timeout=min(CONNECT_SECONDS, patience),
+                timeout=patience,
+                replayable=True,
+            ) as response:
+                if response.status != 200:
+                    raise await self._refusal(response)
+                await response.pour(partial(self._take, reader))
+                response.release()
+        except HttpError as error:
             # Once the reply is whole, only its usage can be lost.
             if reader.finish is None:
-                raise ModelFault(self._describe(error, limit.expired()), "passing") from None
+                raise ModelFault(self._describe(error), "passing") from None
         reply = reader.reply()
         self._show(reader)
         return reply
 
-    def _watch(self, limit: asyncio.Timeout) -> None:
-        due = self._progress_at + self._provider.idle_seconds
-        self._timer = self._loop.call_at(due, self._look, limit, self._progress_at)
+    def _time_left(self) -> float:
+        if (left := self._due - self._clock()) <= 0:
+            raise HttpTimeout("it made no progress")
+        return left
 
-    def _look(self, limit: asyncio.Timeout, last_seen: float) -> None:
-        if self._progress_at == last_seen:
-            limit.reschedule(self._loop.time())
-        else:
-            self._watch(limit)
-
-    def _describe(self, error: Exception, idle: bool) -> str:
-        if idle:
-            return (
-                f"sent nothing for {self._provider.idle_seconds:g} s, the idle limit; if it needs "
-                "longer, raise its provider's idleSeconds or LLAMPHOUSE_MODEL_IDLE_SECONDS"
-            )
-        return f"gave no reply: {error}"
-
-    async def _exchange(self, body: bytes, reader: Reader) -> None:
-        dialect = self._dialect
-        async with await dialect.model.http.send(
-            "POST",
-            dialect.url,
-            dialect.headers,
-            body,
-            connect_timeout=CONNECT_SECONDS,
-            timeout=LARGEST,  # The idle limit is ours: it knows a ping from progress.
-            replayable=True,
-        ) as response:
-            if response.status != 200:
-                error = b""
-                with suppress(HttpError):  # The status says enough.
-                    while len(error) < ERROR_BODY_BYTES and (data := await response.read()):
-                        error += data
-                raise faults.from_response(
-                    response.status, response.headers, error, self._provider.key_source
-                )
-            while not reader.ended:
-                data = await response.read()
-                try:
-                    if not data:
-                        reader.close()
-                    elif reader.feed(data):
-                        self._progress_at = self._loop.time()
-                finally:
-                    self._show(reader)
-            response.release()
+    def _take(self, reader: Reader, data: bytes) -> float | None:
+        try:
+            if not data:
+                reader.close()
+            elif reader.feed(data):
+                self._due = self._clock() + self._provider.idle_seconds
+        finally:
+            self._show(reader)
+        return None if reader.ended else self._time_left()
 
     def _show(self, reader: Reader) -> None:
         if reader.fresh:
             self.has_shown = True
             self._listener.delta(*reader.fresh)
             reader.fresh.clear()
+
+    async def _refusal(self, response: Response) -> ModelFault:
+        body = bytearray()
+
+        def keep(data: bytes) -> float | None:
+            body.extend(data)
+            return self._time_left() if len(body) < ERROR_BODY_BYTES else None
+
+        with suppress(HttpError):  # The status says enough.
+            await response.pour(keep)
+        key_source = self._provider.key_source
+        return faults.from_response(response.status, response.headers, bytes(body), key_source)
+
+    def _describe(self, error: HttpError) -> str:
+        if isinstance(error, HttpTimeout) and self._clock() >= self._due:
+            return (
+                f"sent nothing for {self._provider.idle_seconds:g} s, the idle limit; if it needs "
+                "longer, raise its provider's idleSeconds or LLAMPHOUSE_MODEL_IDLE_SECONDS"
+            )
+        return f"gave no reply: {error}"

@@ -2,15 +2,18 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
-from llamphouse.wire.client import HttpClient, HttpError
+from llamphouse.wire.client import HttpClient, HttpError, HttpTimeout
+from llamphouse.wire.connection import Sink
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.models.model import Model, Provider
 from llamphouse_server.models.providers import IDLE_SECONDS
+
+T = TypeVar("T")
 
 
 def model_of(client: Any, id: str, name: str, redact: Callable[[str], str]) -> Model:
@@ -37,12 +40,15 @@ class _Sender:
         self._client, self._openai = client, openai
 
     async def send(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes, **_: object
+        self, method: str, url: str, headers: object, body: bytes, *, timeout: float, **_: object
     ) -> "_Response":
+        return await _within(timeout, self._open(body, timeout))
+
+    async def _open(self, body: bytes, timeout: float) -> "_Response":
         rest = json.loads(body)
         named = {key: rest.pop(key) for key in ("model", "messages", "stream")}
         create = self._client.chat.completions.with_streaming_response.create
-        opening, response = create(**named, extra_body=rest), _Response()
+        opening, response = create(**named, extra_body=rest), _Response(timeout)
         try:
             if isinstance(self._client, self._openai.AsyncOpenAI):
                 chunks = (await response.enter_async_context(opening)).iter_bytes()
@@ -67,7 +73,18 @@ class _Response(AsyncExitStack):
     headers: Mapping[str, str] = {}
     next: Callable[[], Any]
 
-    async def read(self) -> bytes:
+    def __init__(self, timeout: float) -> None:
+        super().__init__()
+        self._timeout = timeout
+
+    async def pour(self, sink: Sink) -> None:
+        seconds: float | None = self._timeout
+        while seconds:
+            piece = await _within(seconds, self._read())
+            wanted = sink(piece)
+            seconds = wanted if piece else None
+
+    async def _read(self) -> bytes:
         try:
             return bytes(await self.next())
         except Exception as error:  # Of whichever HTTP library the client was given.
@@ -75,3 +92,11 @@ class _Response(AsyncExitStack):
 
     def release(self) -> None:
         """Leaving the `async with` block does it."""
+
+
+async def _within(seconds: float, work: Awaitable[T]) -> T:
+    try:
+        async with asyncio.timeout(seconds):
+            return await work
+    except TimeoutError:
+        raise HttpTimeout("the client timed out") from None
