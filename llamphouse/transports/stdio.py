@@ -21,7 +21,8 @@ from llamphouse.wire.strict_json import Json
 CLOSING_SECONDS = 5
 # The child runs this very copy of the package, installed or not, and skips the command parser.
 BOOT = (
-    "import importlib, sys, typing;"  # All that the two packages' first files import.
+    "import gc; gc.disable();"  # Until it has started: importing leaves nothing to collect.
+    " import importlib, sys, typing;"  # All that the two packages' first files import.
     " sys.path.insert(0, sys.argv[1]); import llamphouse, llamphouse_server; del sys.path[0];"
     " import llamphouse_server.cli.run as run; sys.exit(run.serve_stdio(sys.argv[4:]))"
 )
@@ -163,11 +164,13 @@ class _Child:
         self._reader.start()
 
     def send(self, op: str, body: Json, app: Json, sink: Sink) -> None:
-        id, route = f"r{next(self._ids)}", ROUTES[op]
+        # A result cannot be lost in a pipe, and without an id it gets no receipt.
+        id, route = "" if op == "tool_result" else f"r{next(self._ids)}", ROUTES[op]
         lines = [encode(body | {"id": id, "op": op})]
         with self._writing:
             if not self.ended:
-                self._requests[id] = sink, route.streams
+                if id:
+                    self._requests[id] = sink, route.streams
                 if route.with_app and app is not self._app:
                     lines.insert(0, encode(app | {"id": "", "op": "tools"}))
                 self._write(lines)

@@ -95,6 +95,7 @@ async def _refuse(pipes: Pipes, fault: Fault) -> None:
 async def _serve(engine: Engine, pipes: Pipes, stack: AsyncExitStack) -> None:
     system.allow_many_files()
     gc.freeze()  # What start-up made lives to the end, and need not be scanned again.
+    gc.enable()
     face = StdioFace(engine, pipes)
     system.on_stop_signal(asyncio.get_running_loop(), face.closing.set)
     async with stack:

@@ -1,6 +1,6 @@
 """A run, its private journal of steps, and its waits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from llamphouse.wire.strict_json import Json
@@ -46,10 +46,10 @@ class Run:
     deadline: float | None = None
     seq: int = 0  # Of the `done` event, while the run is at rest.
     ended_at: float | None = None
+    key: RunKey = field(init=False)
 
-    @property
-    def key(self) -> RunKey:
-        return self.owner, self.id
+    def __post_init__(self) -> None:
+        self.key = self.owner, self.id
 
     @property
     def root(self) -> Json:

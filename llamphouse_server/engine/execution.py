@@ -25,10 +25,11 @@ async def execute(engine: "Engine", journal: Journal) -> None:
     if journal.attempt.fence == 1:
         for warning in terms.warnings:
             journal.attempt.warn(warning)
-    seconds = terms.budget_seconds
-    budget = asyncio.timeout(seconds and seconds - journal.seconds_spent())
+    if not terms.budget_seconds:
+        await executor.execute(engine, journal)
+        return
     try:
-        async with budget:
+        async with asyncio.timeout(terms.budget_seconds - journal.seconds_spent()) as budget:
             await executor.execute(engine, journal)
     except TimeoutError:
         if budget.expired():

@@ -117,7 +117,7 @@ class Journal:
 
         def then(life: Lifecycle, seq: int) -> None:
             self._drop_stale_summary(life, entry)
-            runs.save(life.tx, run)
+            runs.save_progress(life.tx, run)
             if absorb:
                 life.absorb(run, seq)
 

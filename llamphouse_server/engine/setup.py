@@ -1,7 +1,7 @@
 """A setup is an agent as one run has it: prompt, models, tools and budgets, all resolved."""
 
-import hashlib
 import json
+from _blake2 import blake2b  # hashlib's own, without the megabytes that it loads of OpenSSL.
 from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -64,4 +64,4 @@ async def setup_of(database: Database, run: Run) -> Setup:
 
 
 def digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+    return blake2b(text.encode(), digest_size=16).hexdigest()

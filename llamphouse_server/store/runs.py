@@ -30,6 +30,12 @@ def save(tx: Tx, run: Run) -> None:
     tx.execute(_SAVE, (*_changing(run), dump(run.result), *run.key))
 
 
+def save_progress(tx: Tx, run: Run) -> None:
+    """All that a running run changes by itself. Unlike `save`, it touches no index."""
+    sql = "UPDATE runs SET result = ?, recoveries = ? WHERE owner = ? AND id = ?"
+    tx.execute(sql, (dump(run.result), run.recoveries, *run.key))
+
+
 def renew(tx: Tx, run: Run, fence: int) -> bool:
     """Extend the lease, unless the run has changed hands since it had `fence`."""
     sql = (

@@ -9,7 +9,7 @@ import asyncio
 import os
 import sqlite3
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,6 +28,9 @@ SETTINGS = (
     "fullfsync=ON",  # Without it, a sync on macOS does not reach the disk.
     "temp_store=MEMORY",  # Where savepoints keep the pages that they may have to restore.
 )
+# The statements before a write, after its failure, and after it either way.
+FIRST_IN_COMMIT = (), ("ROLLBACK", "BEGIN IMMEDIATE"), ()
+LATER_IN_COMMIT = ("SAVEPOINT work",), ("ROLLBACK TO work",), ("RELEASE work",)
 LOCK_SECONDS = 30
 # With one write and a disk this fast, handing the sync to a thread costs more than it frees.
 QUICK_SYNC_SECONDS = 0.002
@@ -68,7 +71,7 @@ class SqliteDatabase:
         self._writing: asyncio.Task[None] | None = None
         self._syncs, self._reads = Lane(self._loop), Lane(self._loop)
         self._readers: dict[str, Connection] = {}
-        self._version, self._changed = 0, False
+        self._version, self._changed, self._asked = 0, False, False
         self._sync_seconds = 0.0  # A moving average.
         # Before 3.51.3, SQLite can damage a WAL that two processes write and checkpoint at once.
         self._lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -96,7 +99,9 @@ class SqliteDatabase:
         return self._read(work, "loop")
 
     def changed_elsewhere(self) -> bool:
-        if not self._writing:  # Else the connection is in use, and each write takes note itself.
+        if self._writing:  # The connection is in use, so the next write looks, for the next call.
+            self._asked = True
+        else:
             with suppress(sqlite3.Error):  # The next real operation will report it.
                 self._note_version()
         changed, self._changed = self._changed, False
@@ -128,11 +133,12 @@ class SqliteDatabase:
     def _note_version(self) -> None:
         (version,) = self._writer.execute("PRAGMA data_version").fetchone()
         self._changed |= version != self._version
-        self._version = version
+        self._version, self._asked = version, False
 
     def _begin(self) -> None:
         self._writer.execute("BEGIN IMMEDIATE")
-        self._note_version()
+        if self._asked:
+            self._note_version()
 
     async def _when_free(self, action: Callable[[], None]) -> None:
         """Take the lock and do `action`. The lock stays taken unless that fails."""
@@ -170,7 +176,7 @@ class SqliteDatabase:
 
     async def _commit(self, batch: list[_Write]) -> list[tuple[Any, Exception | None]]:
         try:
-            outcomes = [self._apply(write.work) for write in batch]
+            outcomes = [self._apply(write.work, first=write is batch[0]) for write in batch]
             if len(batch) == 1 and self._sync_seconds < QUICK_SYNC_SECONDS:
                 self._sync()
             else:
@@ -187,18 +193,23 @@ class SqliteDatabase:
         self._writer.commit()
         self._sync_seconds += (time.monotonic() - began - self._sync_seconds) / 8
 
-    def _apply(self, work: Callable[[Tx], T]) -> tuple[T | None, Exception | None]:
-        """One write's failure must not undo those that share its commit."""
-        self._writer.execute("SAVEPOINT work")
+    def _apply(self, work: Callable[[Tx], T], first: bool) -> tuple[T | None, Exception | None]:
+        """One write's failure must not undo those before it, which share its commit."""
+        before, undo, after = FIRST_IN_COMMIT if first else LATER_IN_COMMIT
+        self._execute(before)
         try:
             outcome: tuple[T | None, Exception | None] = work(self._writer), None
         except Exception as error:
             if _code(error) in REMEDIES:
                 raise
-            self._writer.execute("ROLLBACK TO work")
+            self._execute(undo)
             outcome = None, error
-        self._writer.execute("RELEASE work")
+        self._execute(after)
         return outcome
+
+    def _execute(self, statements: Iterable[str]) -> None:
+        for statement in statements:
+            self._writer.execute(statement)
 
     def _read(self, work: Callable[[Tx], T], thread: str) -> T:
         try:
