@@ -1,17 +1,19 @@
 """What is wrong with a value, by a JSON Schema that came from elsewhere.
 
-`pattern` is not checked, as one expression could keep the whole server busy. Nor are `format`,
-`not`, conditions and references to other documents; and `oneOf` is read as `anyOf`.
+`unevaluatedItems`, `unevaluatedProperties` and `$dynamicRef` are not checked.
 """
 
 import operator
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.fields import KINDS
+from llamphouse_server.engine import formats, patterns
+from llamphouse_server.engine.patterns import Uncheckable
 from llamphouse_server.store.interface import dump
 
 MOST_PROBLEMS = 10
@@ -25,7 +27,15 @@ TYPES: dict[str, type] = {
     "object": dict,
     "null": type(None),
 }
+
+
+def _is_multiple(number: float, of: float) -> bool:
+    """By their digits, since as floats 0.3 is no multiple of 0.1."""
+    return not of or not Fraction(str(number)) % Fraction(str(of))
+
+
 _BOUNDS = (
+    ("multipleOf", (int, float), _is_multiple, "be a multiple of {}"),
     ("minimum", (int, float), operator.ge, "be at least {}"),
     ("maximum", (int, float), operator.le, "be at most {}"),
     ("exclusiveMinimum", (int, float), operator.gt, "be above {}"),
@@ -34,15 +44,29 @@ _BOUNDS = (
     ("maxLength", (str,), operator.le, "have at most {} characters"),
     ("minItems", (list,), operator.ge, "have at least {} items"),
     ("maxItems", (list,), operator.le, "have at most {} items"),
+    ("minProperties", (dict,), operator.ge, "have at least {} properties"),
+    ("maxProperties", (dict,), operator.le, "have at most {} properties"),
 )
 
 
-def problems(schema: Any, value: Any, root: Json | None = None) -> list[str]:
-    """`root` is the document that `schema` is a part of."""
+def problems(schema: Any, value: Any) -> list[str]:
+    """No value passes a schema that cannot be checked."""
     try:
-        return list(islice(_Walk(root or schema).problems(schema, value, ""), MOST_PROBLEMS))
+        return misfits(schema, value)
+    except Uncheckable as why:
+        return [f"the schema {why}"]
+
+
+def misfits(schema: Any, value: Any, root: Json | None = None) -> list[str]:
+    """`root` is the document that `schema` is a part of. Raises Uncheckable."""
+    walk = _Walk(root or schema)
+    try:
+        found = list(islice(walk.problems(schema, value, ""), MOST_PROBLEMS))
     except RecursionError:
-        return ["the schema is circular, or too intricate to check"]
+        raise Uncheckable("is circular, or too intricate to check") from None
+    if walk.dangling:
+        raise Uncheckable(f"refers to {walk.dangling[0][:200]}, which is no path within it")
+    return found
 
 
 def listed(schema: Json, key: str) -> list[Any]:
@@ -53,63 +77,124 @@ def listed(schema: Json, key: str) -> list[Any]:
 class _Walk:
     def __init__(self, root: Any) -> None:
         self._root, self._steps = root, 0
+        self._patterns: set[str] = set()
+        self.dangling: list[str] = []
 
     def problems(self, schema: Any, value: Any, path: str) -> Iterator[str]:
         self._spend(1)
-        it = f"'{path}'" if path else "it"
         if schema is False:
-            yield f"{it} is not allowed"
+            yield f"{_named(path)} is not allowed"
         if not isinstance(schema, dict):
             return
         kinds = [kind for name, kind in TYPES.items() if name in self._listed(schema, "type")]
         if kinds and not any(_is(kind, value) for kind in kinds):
             wanted = " or ".join(KINDS[kind] for kind in kinds)
-            yield f"{it} must be {wanted}, not {KINDS[type(value)]}"
+            yield f"{_named(path)} must be {wanted}, not {KINDS[type(value)]}"
             return
-        for choices in (self._listed(schema, "enum"), [schema.get("const")] * ("const" in schema)):
-            if choices and not any(_equal(choice, value) for choice in choices):
-                yield f"{it} must be one of {dump(choices)}"
-        size = len(value) if isinstance(value, str | list) else value
-        for key, measured, holds, words in _BOUNDS:
-            bound: Any = schema.get(key)
-            if type(bound) in (int, float) and type(value) in measured and not holds(size, bound):
-                yield f"{it} must {words.format(bound)}"
+        for demand in self._demands(schema, value):
+            yield f"{_named(path)} must {demand}"
         if isinstance(value, list):
             first = self._listed(schema, "prefixItems")
             for index, item in enumerate(value):
                 inner = first[index] if index < len(first) else schema.get("items")
                 yield from self.problems(inner, item, f"{path}[{index}]")
         elif isinstance(value, dict):
-            yield from self._in_object(schema, value, f"{path}." * bool(path))
+            yield from self._in_object(schema, value, path)
         yield from self._combined(schema, value, path)
 
-    def _in_object(self, schema: Json, value: Json, below: str) -> Iterator[str]:
-        known = given if isinstance(given := schema.get("properties"), dict) else {}
-        others = None if "patternProperties" in schema else schema.get("additionalProperties")
+    def _fits(self, schema: Any, value: Any) -> bool:
+        return not any(self.problems(schema, value, ""))
+
+    def _demands(self, schema: Json, value: Any) -> Iterator[str]:
+        """Those that the value as a whole does not meet."""
+        for choices in (self._listed(schema, "enum"), [schema.get("const")] * ("const" in schema)):
+            if choices and self._identity(value) not in map(self._identity, choices):
+                yield f"be one of {dump(choices)}"
+        size = len(value) if isinstance(value, str | list | dict) else value
+        for key, measured, holds, words in _BOUNDS:
+            bound: Any = schema.get(key)
+            if type(bound) in (int, float) and type(value) in measured and not holds(size, bound):
+                yield words.format(bound)
+        if isinstance(value, str):
+            if isinstance(pattern := schema.get("pattern"), str) and not self._has(pattern, value):
+                yield f"match the regular expression {pattern}"
+            if isinstance(format := schema.get("format"), str):
+                self._spend(len(value) // 100)
+                yield from filter(None, [formats.misfit(format, value)])
+        elif isinstance(value, list):
+            if schema.get("uniqueItems") and len(set(map(self._identity, value))) < size:
+                yield "have no item twice"
+            if "contains" in schema:
+                count = sum(self._fits(schema["contains"], item) for item in value)
+                bounds = {"minimum": schema.get("minContains", 1)}
+                for demand in self._demands(bounds | {"maximum": schema.get("maxContains")}, count):
+                    yield f"have items that fit 'contains', and their number must {demand}"
+        if "not" in schema and self._fits(schema["not"], value):
+            yield f"not fit {dump(schema['not'])[:200]}"
+
+    def _in_object(self, schema: Json, value: Json, path: str) -> Iterator[str]:
+        known, others = self._table(schema, "properties"), schema.get("additionalProperties")
+        by_pattern, below = self._table(schema, "patternProperties"), f"{path}." * bool(path)
         for name in self._listed(schema, "required"):
             if isinstance(name, str) and name not in value:
                 yield f"'{below}{name}' is missing"
+        for key in ("dependentRequired", "dependentSchemas"):
+            for name, then in self._table(schema, key).items():
+                if name in value:
+                    inner = {"required": then} if isinstance(then, list) else then
+                    yield from self.problems(inner, value, path)
         for name, item in value.items():
-            if others is False and name not in known:
+            if "propertyNames" in schema:
+                for problem in self.problems(schema["propertyNames"], name, ""):
+                    yield f"the name '{below}{name}' is wrong: {problem}"
+            inners = [each for pattern, each in by_pattern.items() if self._has(pattern, name)]
+            inners += [known[name]] if name in known else []
+            if others is False and not inners:
                 self._spend(len(known))
                 yield f"'{below}{name}' is not one of its parameters: {', '.join(known)}"
-            else:
-                yield from self.problems(known.get(name, others), item, below + name)
+                continue
+            for inner in inners or [others]:
+                yield from self.problems(inner, item, below + name)
 
     def _combined(self, schema: Json, value: Any, path: str) -> Iterator[str]:
         if "$ref" in schema:
             yield from self.problems(self._target(schema["$ref"]), value, path)
         for part in listed(schema, "allOf"):
             yield from self.problems(part, value, path)
-        for key in ("anyOf", "oneOf"):
-            misfits = []
+        if "if" in schema:
+            branch = "then" if self._fits(schema["if"], value) else "else"
+            yield from self.problems(schema.get(branch), value, path)
+        for key, enough in (("anyOf", 1), ("oneOf", 2)):
+            failures, fits = [], 0
             for option in listed(schema, key):
-                if not (misfit := next(self.problems(option, value, path), None)):
+                if misfit := next(self.problems(option, value, path), None):
+                    failures.append(misfit)
+                elif (fits := fits + 1) == enough:
                     break
-                misfits.append(misfit)
-            else:
-                if misfits:
-                    yield ", or ".join(dict.fromkeys(misfits))[:1000]
+            if fits > 1:
+                yield f"{_named(path)} must fit only one of the choices in 'oneOf'"
+            elif failures and not fits:
+                yield ", or ".join(dict.fromkeys(failures))[:1000]
+
+    def _has(self, pattern: str, text: str) -> bool:
+        if pattern not in self._patterns:
+            self._patterns.add(pattern)
+            self._spend(patterns.weight(pattern))
+        return patterns.found(pattern, text, self._spend)
+
+    def _identity(self, value: Any) -> object:
+        """Equal for the values that JSON holds equal: 1 and 1.0, but not 1 and true."""
+        if not isinstance(value, list | dict):
+            return isinstance(value, bool), value
+        self._spend(1 + len(value) // 10)
+        if isinstance(value, list):
+            return tuple(map(self._identity, value))
+        return frozenset((name, self._identity(item)) for name, item in value.items())
+
+    def _table(self, schema: Json, key: str) -> Json:
+        table = given if isinstance(given := schema.get(key), dict) else {}
+        self._spend(len(table) // 100)
+        return table
 
     def _target(self, reference: object) -> Any:
         document, *steps = unquote(str(reference)).split("/")
@@ -121,6 +206,8 @@ class _Walk:
                 found = {str(index): item for index, item in enumerate(found)}
             name = step.replace("~1", "/").replace("~0", "~")
             found = found.get(name) if isinstance(found, dict) else None
+        if found is None:
+            self.dangling.append(str(reference))
         return found
 
     def _listed(self, schema: Json, key: str) -> list[Any]:
@@ -140,5 +227,5 @@ def _is(kind: type, value: object) -> bool:
     return type(value) is kind or (kind is float and type(value) is int)
 
 
-def _equal(one: object, other: object) -> bool:
-    return one == other and isinstance(one, bool) == isinstance(other, bool)
+def _named(path: str) -> str:
+    return f"'{path}'" if path else "it"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.engine.schema_check import listed, problems
+from llamphouse_server.engine import schema_check
+from llamphouse_server.engine.patterns import Uncheckable
 from llamphouse_server.rpc import mcp
 from llamphouse_server.store.interface import dump
 
@@ -14,9 +15,16 @@ Mirrors = dict[str, tuple[str, ...]]  # For each header, the way to its argument
 MARK = "x-mcp-header"
 
 
+def problems(schema: Any, value: Any, root: Json | None = None) -> list[str]:
+    try:
+        return schema_check.misfits(schema, value, root)
+    except Uncheckable:
+        return []  # The server is the judge of its own arguments.
+
+
 def without_idle_nulls(schema: Json, args: Json) -> Json:
     """Models write null for an option that they leave out, and servers refuse that."""
-    properties, required = mcp.inside(schema, "properties"), listed(schema, "required")
+    properties, required = mcp.inside(schema, "properties"), schema_check.listed(schema, "required")
     return {
         name: value
         for name, value in args.items()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.engine import outcomes, schema_check
+from llamphouse_server.engine import outcomes
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.rpc import mcp
 from llamphouse_server.rpc.messages import METHOD_NOT_FOUND, RpcError
@@ -59,7 +59,7 @@ class Server:
             if not listed:
                 return outcomes.not_run(f"{self._title} no longer offers it")
             args = schemas.without_idle_nulls(listed.spec.parameters, args)
-            if wrong := schema_check.problems(listed.spec.parameters, args):
+            if wrong := schemas.problems(listed.spec.parameters, args):
                 return outcomes.not_run(f"{'; '.join(wrong)}. Correct that and call it again")
             self._calls += 1
             try:
