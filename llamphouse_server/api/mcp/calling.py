@@ -11,7 +11,7 @@ from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.mcp import forms, methods, results
 from llamphouse_server.api.mcp.methods import Client
-from llamphouse_server.domain.errors import Fault, Forbidden, NotFound, Unavailable
+from llamphouse_server.domain.errors import Conflict, Fault, Forbidden, NotFound, Unavailable
 from llamphouse_server.domain.events import Event, spoken
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
@@ -99,7 +99,12 @@ class Call:
             return await engine.reply(caller, asking.id, said), asking.seq
         ctx = read_ctx(given.child("from"), None, "mcp")
         ask = Ask(to, [said], ctx, run=self._run, idempotency_key=self._key)
-        return await engine.accept(caller, engine.roster, ask), 0
+        try:
+            return await engine.accept(caller, engine.roster, ask), 0
+        except Conflict as fault:
+            if fault.code == "idempotency_conflict":
+                raise Conflict(repeated_id(self._request)) from None
+            raise
 
     def _asking(self, tx: Tx, to: Address) -> Run | None:
         """This agent's run on the thread, if it waits for the answer to a question."""
@@ -125,6 +130,11 @@ class Call:
         self._doing, self._told_at = doing, now
         news = {"progressToken": self._token, "progress": events[-1][0], "message": doing}
         return messages.notification("notifications/progress", news)
+
+
+def repeated_id(request: Request) -> str:
+    id = repr(request.id)[:100]
+    return f"the id {id} is that of an earlier call in this session; give each request its own"
 
 
 def _activity(events: Iterable[tuple[str, int, str, Json]]) -> str:

@@ -8,13 +8,13 @@ from typing import Any
 from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.mcp import forms, methods
-from llamphouse_server.api.mcp.calling import Call
+from llamphouse_server.api.mcp.calling import Call, repeated_id
 from llamphouse_server.api.mcp.methods import Client
 from llamphouse_server.api.pipes import Pipes
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.rpc import mcp, messages
-from llamphouse_server.rpc.messages import Id, Request, Response, RpcError
+from llamphouse_server.rpc.messages import INVALID_REQUEST, Id, Request, Response, RpcError
 
 
 class McpStdio:
@@ -49,6 +49,8 @@ class McpStdio:
             self._write(messages.failure(id, error))
 
     def _respond(self, request: Request) -> None:
+        if request.id in self._calls:  # Nothing could cancel the first any more.
+            raise RpcError(INVALID_REQUEST, repeated_id(request))
         if request.method == "initialize":
             able = methods.fills_forms(mcp.inside(request.params, "capabilities"))
             self._legacy = self._legacy._replace(fills_forms=able)

@@ -189,6 +189,23 @@ def test_stdio_answers_bad_lines_and_leaves_at_the_end_of_its_input(shop):
     assert (first["error"]["code"], second["result"], done.returncode) == (-32700, {}, 0)
 
 
+def test_a_repeated_id_is_named_and_starts_nothing(shop, tmp_path):
+    def says(text, name="shop"):
+        return message("tools/call", 7, name=name, arguments={"message": text})
+
+    api, session = Api(shop.server.port, prefix=""), {"Mcp-Session-Id": "repeats"}
+    first, retry, other = (
+        api.post("/mcp", says(text), headers=session).json["result"] for text in ("a", "a", "b7")
+    )
+    assert first == retry and other["isError"]
+    lines = [says(str(tmp_path / "note"), "sleeper"), says("b7")]
+    done = shop.command("mcp", APP, input="\n".join(map(json.dumps, lines)))
+    [refusal] = done.stdout.splitlines()
+    for said in (other["content"][0]["text"], json.loads(refusal)["error"]["message"]):
+        assert "the id 7 is that of an earlier call" in said
+    assert "b7" not in [request.text for request in shop.model.requests]
+
+
 def test_any_process_takes_any_request(tmp_path, model):
     with closing(furnished(tmp_path / "two", model)) as stage:
         one, two = (Api(stage.serve(APP).port, prefix="") for _ in range(2))
