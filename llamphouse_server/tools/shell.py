@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from contextlib import suppress
+from urllib.parse import unquote
 
 from llamphouse.errors import ToolError
 from llamphouse.tools.definition import tool
@@ -42,6 +43,9 @@ def open_toolset(premises: Premises) -> BuiltIns:
     for name, value in os.environ.items():
         if re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name):
             secrets.add(value)
+        elif login := re.match(r"[\w+]+://[^/:]*:([^/]+)@", value):
+            secrets.add(login[1])
+            secrets.add(unquote(login[1]))
 
     @tool(approval=True, timeout=LONGEST_SECONDS + 10)
     async def bash(
