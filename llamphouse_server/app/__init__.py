@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
+from llamphouse_server.access import keyless
 from llamphouse_server.access.gate import Gate
 from llamphouse_server.api import native
 from llamphouse_server.api.site import DEFAULT_WORKSPACE, Served, Site, plain_error
@@ -23,6 +24,7 @@ from llamphouse_server.http.asgi import App, Receive, Scope, Send
 from llamphouse_server.http.cors import Cors
 from llamphouse_server.http.messages import json_response
 from llamphouse_server.serving import USUAL, Listening, serve
+from llamphouse_server.tools.registry import tool_file_names
 from llamphouse_server.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -220,11 +222,19 @@ class LLAMPHouse:
                 from llamphouse_server.knowledge.toolset import knowledge_of
 
                 knowledge_of(engine).use(self.knowledge)
+            if self._announces(workspace):
+                await stack.enter_async_context(keyless.announced(engine.database, workspace.state))
             gate = Gate(
                 engine.database, engine.limits, self.public, self._origins, self.authenticator
             )
             self.served[name] = Served(engine, gate)
             self.served.setdefault(DEFAULT_WORKSPACE, self.served[name])
+
+    def _announces(self, workspace: Workspace) -> bool:
+        """Only tool files ask. A server that has none need not write to any disk."""
+        if self.public or self.authenticator or self.role == "local":
+            return False
+        return os.access(workspace.state, os.W_OK) or bool(tool_file_names(workspace.folder))
 
     def programs(self) -> list[Declared]:
         if not self.agents:

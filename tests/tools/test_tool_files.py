@@ -106,6 +106,25 @@ def test_it_connects_only_if_it_requires_the_network(rig):
         assert rig("wide", expression=expression) == "2"
 
 
+def test_it_cannot_reach_a_server_that_would_take_it_for_the_operator(make_stage):
+    served, local = make_stage("builtin"), make_stage("local")  # On one workspace.
+    for name, requires in (("online", {"network": True}), ("offline", {})):
+        source = PROBE.replace("NAME", name).replace("REQUIRES", repr(requires))
+        served.write(f"tools/{name}.py", source)
+    served.env["LAMPSON_APPROVE_TOOLS"] = local.env["LAMPSON_APPROVE_TOOLS"] = "1"
+    on_server, beside = (Rig(each, {"a": ["online", "offline"]}) for each in (served, local))
+    for rig in (on_server, beside):
+        assert "did not run: it requires the network" in rig("online", expression="1")
+        assert rig("offline", expression="1") == "1"
+    served.server.kill()
+    assert beside("online", expression="1") == "1"
+
+    url = f"{served.serve().url}/w/default/v1/approvals"
+    on_server.client = served.client(key=served.key("app")["key"])
+    fetch = f"__import__('urllib.request').request.urlopen('{url}')"
+    assert "HTTP Error 401" in on_server("online", expression=fetch)
+
+
 @pytest.mark.parametrize("tool", ["greedy", "astray", "linked"])
 def test_it_cannot_require_too_much(rig, tool):
     assert "'requires' cannot be met" in rig(tool, expression="1")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from llamphouse.errors import ToolError
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.access import keyless
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.runs import Run
@@ -17,6 +18,11 @@ from llamphouse_server.tools.registry import Premises, tool_file_names, tools_fo
 from llamphouse_server.tools.tool_files import sandbox
 from llamphouse_server.tools.tool_files.approvals import SYNSEMA, is_synsema, read_tool_file
 from llamphouse_server.tools.tool_files.declaration import Declaration
+
+OPEN_SERVER = (
+    "it requires the network, where a server of this workspace would take it for the operator;"
+    " a person must run `llamphouse key add NAME --owner local --operator`, or stop that server"
+)
 
 
 class ToolFiles:
@@ -82,8 +88,13 @@ class ToolFiles:
 
     def _stand_in(self, name: str, source: bytes, declared: Declaration) -> Callable[..., object]:
         async def run(**arguments: Json) -> Outcome:
+            premises, requires = self.premises, declared.requires
+            if requires.network and await keyless.is_served(
+                premises.engine.database, premises.state
+            ):
+                return outcomes.not_run(OPEN_SERVER)
             arguments.get("ctx", {}).pop("options", None)
-            return await sandbox.run(self.premises, name, source, declared.requires, arguments)
+            return await sandbox.run(premises, name, source, requires, arguments)
 
         return declared.as_tool(name, run)
 
