@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from llamphouse_server.access.allowlist import is_loopback
 from llamphouse_server.access.keys import token_hash
+from llamphouse_server.access.stays import Stays, Ticket
 from llamphouse_server.domain.errors import Forbidden, RateLimited, Unauthorized
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.owners import MEMBER, Caller, Key
 from llamphouse_server.http.messages import Request
 from llamphouse_server.store import closure, keys
-from llamphouse_server.store.interface import Database
+from llamphouse_server.store.interface import Database, Tx
 
 if TYPE_CHECKING:
     from llamphouse_server.access.authenticators import BaseAuth
@@ -23,6 +24,7 @@ FORWARDED = frozenset(
 )
 NEEDS_KEY = "this workspace needs a key; send `Authorization: Bearer lk_…`"
 REMEDY = "add a key with `llamphouse key add NAME`, or serve everyone with --public"
+UNKNOWN_KEY = "the key is unknown or has been removed; see `llamphouse key list`"
 
 
 class Gate:
@@ -38,6 +40,7 @@ class Gate:
     ) -> None:
         self._database, self._limits, self._public = database, limits, public
         self._origins, self.authenticator = origins, authenticator
+        self.stays = Stays(database)
         self._closed = False
         self._allowance: dict[str, tuple[float, float]] = {}
 
@@ -69,14 +72,16 @@ class Gate:
             return await self._authenticate(self.authenticator, request, keyed)
         if not keyed:
             self._check_keyless(request)
+            self.stays.hold(request.scope, Ticket(_is_keyless, (), NEEDS_KEY))
             return Caller(operator=not self._public)
         if scheme.lower() != "bearer":
             raise Unauthorized(NEEDS_KEY)
         key = await self._database.peek(partial(keys.by_hash, token_hash=token_hash(token.strip())))
         if not key:
-            raise Unauthorized("the key is unknown or has been removed; see `llamphouse key list`")
+            raise Unauthorized(UNKNOWN_KEY)
         if counted:
             self._count(key)
+        self.stays.hold(request.scope, Ticket(keys.get, (key.owner, key.id), UNKNOWN_KEY))
         return key.caller
 
     async def _authenticate(
@@ -120,3 +125,7 @@ class Gate:
             message = f"this key may make {key.per_minute} requests a minute; try again in {wait} s"
             raise RateLimited(message, wait)
         self._allowance[key.id] = left - 1, now
+
+
+def _is_keyless(tx: Tx) -> bool:
+    return not closure.has_had_keys_or_accounts(tx)

@@ -8,7 +8,7 @@ from llamphouse_server.access.allowlist import read_address
 from llamphouse_server.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from llamphouse_server.domain.fields import nearest, storable
 from llamphouse_server.domain.owners import LOCAL, MEMBER, Key
-from llamphouse_server.store import keys
+from llamphouse_server.store import keys, outbox
 from llamphouse_server.store.interface import Tx
 
 PER_MINUTE = 6000
@@ -63,6 +63,7 @@ def remove(tx: Tx, id_or_name: str) -> Key:
     for key in known:
         if id_or_name in (key.id, key.name):
             keys.remove(tx, key)
+            outbox.hasten(tx, key)  # So that a server gives them up now, and logs each.
             return key
     raise NotFound(
         f"there is no key '{id_or_name}'; {nearest(id_or_name, [k.name for k in known])}"

@@ -7,6 +7,7 @@ import time
 from typing import NamedTuple
 
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.owners import Key
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.store.interface import Tx, dump, load
 
@@ -77,6 +78,12 @@ def claim(tx: Tx, delivery: Delivery, until: float) -> bool:
 
 def reschedule(tx: Tx, delivery: Delivery, due_at: float | None) -> None:
     tx.execute(f"UPDATE outbox SET due_at = ? {_WHERE}", (due_at, *delivery[:4]))
+
+
+def hasten(tx: Tx, key: Key) -> None:
+    """Make all that waits for another try under this key due."""
+    sql = "UPDATE outbox SET due_at = 0 WHERE owner = ? AND key = ? AND due_at IS NOT NULL"
+    tx.execute(sql, (key.owner, key.id))
 
 
 def mark_delivered(tx: Tx, delivery: Delivery) -> None:
