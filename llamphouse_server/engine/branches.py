@@ -1,19 +1,18 @@
 """Starting a run after any earlier one, on its thread or on a copy; and leaving no trace of it."""
 
-import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from llamphouse.wire.ids import new_id
 from llamphouse_server.domain.errors import Conflict, NotFound, Unavailable
-from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask
 from llamphouse_server.domain.runs import AT_REST, Run
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import admission, imported
+from llamphouse_server.engine import admission, conversations, imported
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.store import messages, records, runs, threads, turns
+from llamphouse_server.store import branching, messages, records, runs, threads, turns
+from llamphouse_server.store.interface import Tx
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
@@ -63,15 +62,10 @@ async def accept(
 
 
 def discard(life: Lifecycle, run: Run) -> None:
-    """Remove a run that was not to be kept, and its owner's others that a crash has left."""
-    long_ago = time.time() - READ_WITHIN_SECONDS
-    marked = turns.marked(life.tx, run.owner, UNKEPT, long_ago)
-    for id in dict.fromkeys([run.id, *marked]):
-        other = runs.get(life.tx, run.owner, id)
-        if other and (id == run.id or _is_forgotten(other)):
-            thread = life.thread(other.owner, other.thread)
-            turns.delete_setups(life.tx, thread, naming=other.id)
-            life.delete(thread)
+    """Remove a run that was not to be kept."""
+    thread = life.thread(run.owner, run.thread)
+    turns.delete_setups(life.tx, thread, naming=run.id)
+    life.delete(thread)
 
 
 def delete(life: Lifecycle, run: Run) -> None:
@@ -86,19 +80,21 @@ def delete(life: Lifecycle, run: Run) -> None:
         turns.delete_messages(life.tx, thread, run)
 
 
-def trim(life: Lifecycle, thread: Thread, message: Message, call: Call | None) -> bool:
-    """Take a call, or else the text, out of a message. False if that is all that it has."""
-    rest = replace(message, calls=tuple(each for each in message.calls if each != call), echo=None)
-    rest.text = message.text if call else ""
-    if rest.text or rest.calls:
-        messages.change(life.tx, thread, rest)
-    return bool(rest.text or rest.calls)
+def up_to(tx: Tx, caller: Caller, origin: Origin) -> Thread:
+    """The origin's thread, with its `tail` where the origin ends."""
+    if origin.thread:
+        return conversations.find(tx, caller, origin.thread)
+    run = _ended(caller, runs.get(tx, caller.owner, origin.run or ""))
+    return replace(conversations.find(tx, caller, run.thread), tail=turns.end(tx, run))
 
 
-def _is_forgotten(run: Run) -> bool:
-    return run.status in AT_REST and (
-        (run.ended_at or run.created_at) < time.time() - READ_WITHIN_SECONDS
-    )
+def _ended(caller: Caller, run: Run | None) -> Run:
+    if not run:
+        raise NotFound("the previous run has been deleted")
+    caller.check(run.root["agent"])
+    if run.status not in AT_REST:
+        raise Conflict("the previous run has not ended; wait for it, or cancel it", code="busy")
+    return run
 
 
 def _is_chain(thread: Thread) -> bool:
@@ -108,33 +104,27 @@ def _is_chain(thread: Thread) -> bool:
 def _thread(life: Lifecycle, caller: Caller, agent: str, origin: Origin, keep: bool) -> Thread:
     source, end = None, 0
     if origin.run:
-        run = life.run(caller.owner, origin.run)
-        caller.check(run.root["agent"])
-        if run.status not in AT_REST:
-            raise Conflict("the previous run has not ended; wait for it, or cancel it", code="busy")
-        source = life.thread(run.owner, run.thread)
-        end = turns.end(life.tx, run)
+        run = _ended(caller, life.run(caller.owner, origin.run))
+        source, end = life.thread(run.owner, run.thread), turns.end(life.tx, run)
         if keep and _is_chain(source) and (source.turns, source.tail) == (run.turn, end):
             return source
     elif origin.thread:
-        source = admission.find_thread(life.tx, caller, Address(session=origin.thread), lock=True)
-        if not source:
-            raise NotFound(f"there is no thread '{origin.thread}'")
+        source = life.thread(caller.owner, conversations.find(life.tx, caller, origin.thread).id)
         if keep:
             return source
         end = source.tail
     thread = threads.create(life.tx, caller.owner, agent, extra={CHAIN: True})
     life.locked[thread.id] = thread
     if source:
-        _copy(life, replace(source, tail=end), thread)
+        _copy(life.tx, source, end, thread)
     return thread
 
 
-def _copy(life: Lifecycle, source: Thread, branch: Thread) -> None:
-    """Summaries name positions, so they stay behind. The branch makes its own if it needs one."""
-    log = [message for message in messages.after(life.tx, source, 0) if message.role != "summary"]
-    for message in log:
-        if message.calls:  # The branch outlives the runs that know these.
-            known = imported.known_ids(life.tx, source.owner, message)
+def _copy(tx: Tx, source: Thread, end: int, branch: Thread) -> None:
+    """With its summaries, so that a long thread is not summarised again for each branch."""
+    branching.copy(tx, source, end, branch)
+    for message in branching.with_calls(tx, branch):
+        # The branch outlives the runs that know these.
+        if known := imported.known_ids(tx, source.owner, message):
             message.extra = (message.extra or {}) | {"call_ids": known}
-    life.append(branch, log)
+            messages.change(tx, branch, message)

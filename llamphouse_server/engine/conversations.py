@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Invalid, NotFound
-from llamphouse_server.domain.messages import Message
+from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address
 from llamphouse_server.domain.threads import Thread
@@ -89,12 +89,29 @@ def delete_message(life: Lifecycle, caller: Caller, thread_id: str, id: str) -> 
     thread = _idle(life, caller, thread_id, "delete messages from")
     old = message(life.tx, thread, id)
     messages.change(life.tx, thread, Message(old.role, internal=True, position=old.position))
-    floor = thread.floor
-    for summary in listings.summaries(life.tx, thread):
-        if summary.covers >= old.position:  # Or the model would still be told of it.
-            listings.remove(life.tx, thread, summary)
-            floor = 0
-    messages.revise(life.tx, thread, [old.position], floor)
+    messages.revise(life.tx, thread, [old.position], _floor_without(life.tx, thread, old))
+
+
+def delete_part(
+    life: Lifecycle, caller: Caller, thread_id: str, old: Message, call: Call | None
+) -> None:
+    """Take a call, or else the text, out of a message. If that is all that it has, it goes."""
+    calls = tuple(each for each in old.calls if each != call)
+    rest = replace(old, text=old.text if call else "", calls=calls, echo=None)
+    if not (rest.text or rest.calls):
+        delete_message(life, caller, thread_id, old.id)
+        return
+    thread = _idle(life, caller, thread_id, "delete messages from")
+    thread.floor = _floor_without(life.tx, thread, old)
+    messages.change(life.tx, thread, rest)
+
+
+def _floor_without(tx: Tx, thread: Thread, gone: Message) -> int:
+    """Removes the summaries that cover it, or the model would still be told of it."""
+    covering = [each for each in listings.summaries(tx, thread) if each.covers >= gone.position]
+    for summary in covering:
+        listings.remove(tx, thread, summary)
+    return 0 if covering else thread.floor
 
 
 def _locked(life: Lifecycle, caller: Caller, id: str) -> Thread:

@@ -4,9 +4,10 @@ In `extra`, an imported message has `given`, and the ids that the caller knows i
 """
 
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from llamphouse.wire import strict_json
 from llamphouse_server.domain.errors import Invalid
@@ -14,11 +15,27 @@ from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.domain.tools import as_legal_name, legal_name
-from llamphouse_server.store import messages, runs, threads
+from llamphouse_server.store import listings, messages, runs, threads, turns
 from llamphouse_server.store.interface import Tx, dump
+from llamphouse_server.store.pages import END, Span
 
 _HANDED = re.compile(r"call_([0-9a-f]{32})[0-9a-f]+")
 LONGEST_ID = 40  # Of a call, at OpenAI.
+# In the `extra` of a system or developer message: its role. It is withheld, and reaches the model
+# among the instructions.
+INSTRUCTS = "instructs"
+# In the `extra` of a compacted history's thread, and of the messages that are taken from it.
+COMPACTED = "compacted"
+
+
+def instructs(message: Message) -> bool:
+    return INSTRUCTS in (message.extra or ())
+
+
+def standing(tx: Tx, thread: Thread, end: int) -> tuple[str, ...]:
+    """The instructions among the thread's messages, up to the position `end`."""
+    found = (each for each in turns.withheld(tx, thread, end) if INSTRUCTS in each.get("extra", ()))
+    return tuple(content.get("text", "") for content in found)
 
 
 def handed_calls(run: str, calls: Sequence[dict[str, object]]) -> list[Call]:
@@ -43,8 +60,6 @@ def fit(tx: Tx, thread: Thread, said: Sequence[Message]) -> list[Message]:
     """`said`, to follow what the locked thread holds. A result must answer an open call."""
     for message in said:
         message.extra = {"given": True} | (message.extra or {})
-    if not any(message.calls or message.role == "tool" for message in said):
-        return list(said)
     fitting = _Fitting(tx, thread)
     return [fitted for message in said for fitted in fitting.take(message)]
 
@@ -52,22 +67,13 @@ def fit(tx: Tx, thread: Thread, said: Sequence[Message]) -> list[Message]:
 class _Fitting:
     def __init__(self, tx: Tx, thread: Thread) -> None:
         self._tx, self._thread = tx, thread
-        log = messages.after(tx, thread, 0)
-        self._used = {call.id for message in log for call in message.calls}
-        self._runs = {message.run for message in log}
-        answered = {message.call_id for message in log}
-        self._open: defaultdict[str, deque[Call]] = defaultdict(deque)  # By the caller's id.
-        for message in log:
-            if unanswered := [call for call in message.calls if call.id not in answered]:
-                known = known_ids(tx, thread.owner, message)
-                for call in unanswered:
-                    if call.id in known:
-                        self._open[known[call.id]] = deque([call])
+        self._open: dict[str, deque[Call]] = {}  # By the caller's id.
+        self._earlier = self._unanswered()
 
     def take(self, message: Message) -> Iterator[Message]:
         extra = message.extra or {}
         if message.role == "tool":
-            if not self._open[message.call_id]:
+            if not self._calls_known_as(message.call_id):
                 raise Invalid(
                     f"the tool result for '{message.call_id[:100]}' answers no open call; send it"
                     " once, after the call that has that id"
@@ -77,14 +83,42 @@ class _Fitting:
             message.call_id, message.tool = call.id, call.name
         elif asked := message.calls:
             for call in asked:
-                yield from self._unseen_work(call.id)
-                self._open[call.id].clear()  # Some clients use one id in every turn.
+                if COMPACTED not in extra:  # Else the summary tells of that work.
+                    yield from self._unseen_work(call.id)
+                self._open[call.id] = deque()  # Some clients use one id in every turn.
             message.calls = tuple(map(self._valid, asked))
             extra["call_ids"] = {}
             for theirs, ours in zip(asked, message.calls, strict=True):
                 extra["call_ids"][ours.id] = theirs.id
                 self._open[theirs.id].append(ours)
         yield message
+
+    def _calls_known_as(self, id: str) -> deque[Call] | None:
+        """A result nearly always answers the thread's last message, so that is read first."""
+        while id not in self._open and (found := next(self._earlier, None)):
+            self._open.setdefault(found[0], deque([found[1]]))
+        return self._open.get(id)
+
+    def _unanswered(self) -> Iterator[tuple[str, Call]]:
+        """The thread's calls that are the caller's to answer, newest first, with its ids."""
+        answered = set()
+        for message in listings.within(self._tx, self._thread, listings.ALL):
+            answered.add(message.call_id)
+            if waiting := [call for call in message.calls if call.id not in answered]:
+                known = known_ids(self._tx, self._thread.owner, message)
+                yield from ((known[call.id], call) for call in waiting[::-1] if call.id in known)
+
+    @cached_property
+    def _log(self) -> list[Message]:
+        return messages.after(self._tx, self._thread, 0)
+
+    @cached_property
+    def _used(self) -> set[str]:
+        return {call.id for message in self._log for call in message.calls}
+
+    @cached_property
+    def _runs(self) -> set[str | None]:
+        return {message.run for message in self._log}
 
     def _valid(self, call: Call) -> Call:
         # The same history gets the same ids each time, so that a provider's cache still fits.
@@ -118,8 +152,8 @@ class _Fitting:
     def _written_by(self, run: Run) -> list[Message]:
         thread = threads.get(self._tx, run.owner, run.thread)
         start = run.request.get("extra", {}).get("input_ends", 0)
-        log = messages.after(self._tx, thread, start) if thread else []
-        return [message for message in log if message.run == run.id]
+        span = Span(start, END, from_high=False)
+        return list(listings.within(self._tx, thread, span, run=run.id)) if thread else []
 
 
 def _as_object(arguments: str) -> str:

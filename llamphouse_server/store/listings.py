@@ -10,21 +10,30 @@ from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.messages import SELECT, from_row
 from llamphouse_server.store.pages import Span, Window
 
+ALL = Span(0, pages.END, from_high=True)
+
 
 def of_messages(
     tx: Tx, thread: Thread, window: Window, wanted: Callable[[Message], bool], run: str | None
 ) -> tuple[list[Message], bool]:
-    select, values = SELECT + " AND run = ?" * bool(run), (thread.owner, thread.id, run)
-
     def place(id: str) -> int | None:
         message = messages.get(tx, thread, id)
         return message.position if message else None
 
     def walk(span: Span) -> Iterator[Message]:
-        found = pages.rows(tx, select, values[: 2 + bool(run)], "position", span, window.limit + 1)
-        return filter(wanted, map(from_row, found))
+        return filter(wanted, within(tx, thread, span, window.limit + 1, run))
 
     return pages.page(window, place, walk)
+
+
+def within(
+    tx: Tx, thread: Thread, span: Span, at_a_time: int = 20, run: str | None = None
+) -> Iterator[Message]:
+    """They are read only as far as they are wanted, and not beyond `thread.tail`."""
+    select, values = SELECT + " AND run = ?" * bool(run), (thread.owner, thread.id, run)
+    span = span._replace(high=min(span.high, thread.tail + 1))
+    rows = pages.rows(tx, select, values[: 2 + bool(run)], "position", span, at_a_time)
+    return map(from_row, rows)
 
 
 def of_runs(

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.openai import files
-from llamphouse_server.api.openai.reading import data_url
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine.output import unfenced
+from llamphouse_server.models.dialect import data_url
 
 _STOPS = {
     "done": "completed",

@@ -54,8 +54,7 @@ def read_ask(
         settings["tool_choice"] = choice
     more = "\n\n".join(filter(None, instructions)) or None
     overrides = Overrides(more_instructions=more, settings=settings or None, tools=tools)
-    person = next((fields.name(k) for k in ("user", "safety_identifier") if fields.get(k, str)), "")
-    sender = {"id": person, "name": "", "kind": "human"}
+    sender = {"id": read_person(fields), "name": "", "kind": "human"}
     return Ask(
         Address(fields.require("model", str)),
         said,
@@ -63,6 +62,11 @@ def read_ask(
         overrides=None if overrides == NO_OVERRIDES else overrides,
         hand_back=True,
     )
+
+
+def read_person(fields: Fields) -> str:
+    keys = ("user", "safety_identifier")
+    return next((fields.name(key) or "" for key in keys if fields.get(key, str)), "")
 
 
 def structured_text(result: Json) -> str:

@@ -40,10 +40,6 @@ def flattened(parts: Sequence[Part]) -> tuple[str, tuple[Image, ...]]:
     return text, tuple(part for part in parts if not isinstance(part, str))
 
 
-def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{image.data}"
-
-
 def read_tools(fields: Fields, *, searching: bool = True) -> tuple[ToolSpec, ...]:
     """The caller's own functions, and `file_search` in the APIs that have it."""
     search = files.read_search(fields) if searching else ()

@@ -5,18 +5,24 @@ from contextlib import aclosing, suppress
 from functools import partial
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import asking, file_routes
-from llamphouse_server.api.responses import conversations, creating, finding, items
+from llamphouse_server.api.openai import asking, file_routes, paging
+from llamphouse_server.api.responses import (
+    compacting,
+    conversation_routes,
+    creating,
+    finding,
+    listing,
+)
 from llamphouse_server.api.responses.response import Response
 from llamphouse_server.api.responses.stream import Stream
 from llamphouse_server.api.site import Site, Visit
 from llamphouse_server.domain.errors import Fault, Invalid
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine import branches, pauses
+from llamphouse_server.engine import branches, conversations, pauses
+from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.pauses import Part
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, json_response
-from llamphouse_server.store import messages, threads
 from llamphouse_server.store.interface import Tx
 
 
@@ -27,15 +33,19 @@ def mount(site: Site, prefix: str) -> None:
         "DELETE /responses/{response}": _delete,
         "POST /responses/{response}/cancel": _cancel,
         "GET /responses/{response}/input_items": _input_items,
-        "POST /responses/compact": partial(_unserved, "the engine compacts a thread by itself"),
-        "POST /responses/input_tokens": partial(_unserved, "read `usage` of a response instead"),
+        "POST /responses/compact": compacting.compact,
+        "POST /responses/input_tokens": _count_tokens,
     }
     file_routes.mount(site, prefix)
-    asking.mount_routes(site, prefix, {**routes, **conversations.ROUTES})
+    asking.mount_routes(site, prefix, {**routes, **conversation_routes.ROUTES})
 
 
-async def _unserved(remedy: str, visit: Visit) -> App:
-    raise Invalid(f"{visit.request.path} is not supported; {remedy}", code="unsupported")
+async def _count_tokens(visit: Visit) -> App:
+    raise Invalid(
+        "counting tokens ahead is not supported, since an agent may ask its models several times;"
+        " read the 'usage' of a response instead",
+        code="unsupported",
+    )
 
 
 async def _create(visit: Visit) -> App:
@@ -83,24 +93,26 @@ async def _cancel(visit: Visit) -> App:
 
 
 async def _delete(visit: Visit) -> App:
-    await visit.engine.transact(lambda life: branches.delete(life, _part(life.tx, visit).run))
     id = visit.request.params["response"]
+
+    def work(life: Lifecycle) -> None:
+        if id.startswith("cmp_"):
+            conversations.delete(
+                life, visit.caller, finding.compaction(life.tx, visit.caller, id).id
+            )
+        else:
+            branches.delete(life, _part(life.tx, visit).run)
+
+    await visit.engine.transact(work)
     return json_response({"id": id, "object": "response", "deleted": True})
 
 
 async def _input_items(visit: Visit) -> App:
-    def read(tx: Tx) -> list[items.Listed]:
-        run, block, _ = _part(tx, visit)
-        thread = threads.get(tx, run.owner, run.thread)
-        log = messages.after(tx, thread, 0) if thread and not block else []
-        given = [m for m in log if m.run == run.id and (m.role == "user" or _is_given(m.extra))]
-        return items.listed(tx, run.owner, given)
-
-    return json_response(items.page(await visit.engine.database.read(read), visit.request.query))
-
-
-def _is_given(extra: Json | None) -> bool:
-    return "given" in (extra or ())
+    window = paging.read_window(visit.request.query)
+    read = visit.engine.database.read(
+        lambda tx: listing.of_input(tx, visit.caller, _part(tx, visit), window)
+    )
+    return json_response(await read)
 
 
 def _part(tx: Tx, visit: Visit) -> Part:
@@ -150,5 +162,5 @@ async def _frames(
 
 async def _discard(visit: Visit, part: Part, response: Response) -> None:
     if not response.body["store"]:
-        with suppress(Fault):  # The next such response removes what this one leaves.
+        with suppress(Fault):  # Then the server's sweep removes it.
             await visit.engine.transact(partial(branches.discard, run=part.run))

@@ -7,7 +7,7 @@ from llamphouse_server.api.responses import finding, items, request
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Caller
-from llamphouse_server.engine import branches, conversations, pauses
+from llamphouse_server.engine import branches, conversations, imported, pauses
 from llamphouse_server.engine.branches import Origin
 from llamphouse_server.engine.pauses import Part
 from llamphouse_server.store import turns
@@ -41,9 +41,10 @@ async def begin(visit: Visit, fields: Fields) -> Part:
             fields.refuse("store", "cannot be false when the input continues a stored response")
         return await engine.transact(partial(pauses.decide, caller=caller, decisions=decisions))
 
-    if any(items.kind_of(item) == "item_reference" for item in given):
-        given = await engine.database.read(lambda tx: finding.with_references(tx, caller, given))
-    said = items.read_items(given)
+    if finding.names_stored(given):
+        said = await engine.database.read(lambda tx: finding.said(tx, caller, given))
+    else:
+        said = items.read_items(given)
     ask = request.read_ask(fields, said, past.instructions)
     heard = [m for m in said if not m.withheld and (m.text.strip() or m.images or m.calls)]
     if not (heard or previous or conversation):
@@ -64,9 +65,4 @@ def _past(tx: Tx, caller: Caller, previous: str | None, conversation: str | None
     else:
         thread = finding.conversation(tx, caller, conversation or "")
         origin, end, asking = Origin(thread=thread.id), thread.tail, pauses.asking(tx, thread)
-    instructions = tuple(
-        content.get("text", "")
-        for content in turns.withheld(tx, thread, end)
-        if items.INSTRUCTS in content.get("extra", ())
-    )
-    return Past(origin, instructions, asking[0] if asking else None)
+    return Past(origin, imported.standing(tx, thread, end), asking[0] if asking else None)

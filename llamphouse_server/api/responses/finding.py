@@ -8,10 +8,11 @@ from llamphouse_server.api.responses import items
 from llamphouse_server.api.responses.response import Response
 from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import conversations, pauses
+from llamphouse_server.engine import compacted, conversations, pauses
 from llamphouse_server.engine.pauses import Part
 from llamphouse_server.store import runs
 from llamphouse_server.store.interface import Tx
@@ -42,12 +43,32 @@ def conversation(tx: Tx, caller: Caller, id: str) -> Thread:
     raise NotFound(f"there is no conversation '{id[:100]}'")
 
 
-def with_references(tx: Tx, caller: Caller, given: Sequence[Fields]) -> list[Fields]:
-    """Each `item_reference` becomes the item of an earlier response's output that it names."""
+def compaction(tx: Tx, caller: Caller, id: str) -> Thread:
+    named = re.fullmatch(r"cmp_([0-9a-f]{32})", id)
+    if named and (thread := compacted.find(tx, caller, f"thread_{named[1]}")):
+        return thread
+    raise NotFound(f"there is no compaction '{id[:100]}'; send the items that it was made from")
+
+
+def names_stored(given: Sequence[Fields]) -> bool:
+    """Otherwise `items.read_items` is enough."""
+    return any(items.kind_of(item) in ("item_reference", "compaction") for item in given)
+
+
+def said(tx: Tx, caller: Caller, given: Sequence[Fields]) -> list[Message]:
+    """The items as messages, with what references and compactions name in their place."""
     known: dict[str, Json] = {}
 
-    def resolved(item: Fields) -> Fields:
+    def read(item: Fields) -> list[Message]:
+        if (kind := items.kind_of(item)) == "compaction":
+            thread = compaction(tx, caller, item.require("encrypted_content", str))
+            return compacted.as_said(tx, thread)
+        return read(referred(item)) if kind == "item_reference" else items.read_items([item])
+
+    def referred(item: Fields) -> Fields:
         id = item.require("id", str)
+        if id.startswith("cmp_"):
+            return item.nested({"type": "compaction", "encrypted_content": id}, "")
         named = re.match(r"(?:msg|fc)_([0-9a-f]{32})", id)
         if id not in known and named and (run := _run(tx, caller, named[1])):
             for each in pauses.parts(tx, run):
@@ -56,7 +77,7 @@ def with_references(tx: Tx, caller: Caller, given: Sequence[Fields]) -> list[Fie
             raise NotFound(f"no stored response has the output item '{id[:100]}'; send it whole")
         return item.nested(known[id], "")
 
-    return [resolved(item) if items.kind_of(item) == "item_reference" else item for item in given]
+    return [message for item in given for message in read(item)]
 
 
 def _run(tx: Tx, caller: Caller, name: str) -> Run | None:

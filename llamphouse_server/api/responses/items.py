@@ -1,28 +1,15 @@
-"""Items, as callers send them and as a thread's messages show them."""
+"""Items, as callers send them and as responses show them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import asking, files, paging, reading
+from llamphouse_server.api.openai import asking, files, reading
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.engine import imported
-from llamphouse_server.store import pages
-from llamphouse_server.store.interface import Tx
 
-# In the `extra` of a system or developer message: its role. It is withheld, and reaches the model
-# among the instructions.
-INSTRUCTS = "instructs"
 # An agent keeps its own reasoning, approvals and searches, so these add nothing to a history.
 PASSED_OVER = ("reasoning", "mcp_approval_request", "mcp_approval_response", "file_search_call")
-
-
-class Listed(NamedTuple):
-    id: str
-    item: Json | None  # None keeps the place of what is hidden or deleted.
-    message: Message
-    call: Call | None = None
 
 
 def kind_of(item: Fields) -> str:
@@ -53,7 +40,7 @@ def _read_item(item: Fields) -> Message:
         item.refuse("content", "may hold images only in a user's message")
     if role == "assistant":
         return Message("assistant", text)
-    return Message("user", text, withheld=True, extra={INSTRUCTS: role})
+    return Message("user", text, withheld=True, extra={imported.INSTRUCTS: role})
 
 
 def output_text(text: str) -> Json:
@@ -87,6 +74,11 @@ def message_item(id: str, content: list[Json], status: str, role: str = "assista
     return {"id": id, "type": "message", "status": status, "role": role, "content": content}
 
 
+def compaction_item(thread: str) -> Json:
+    id = f"cmp_{thread.removeprefix('thread_')}"
+    return {"id": id, "type": "compaction", "encrypted_content": id}
+
+
 def call_item(call: Call, id: str | None = None) -> Json:
     return {
         "id": id or f"fc_{call.id.removeprefix('call_')}",
@@ -96,52 +88,3 @@ def call_item(call: Call, id: str | None = None) -> Json:
         "name": call.name,
         "arguments": call.arguments,
     }
-
-
-def listed(tx: Tx, owner: str, log: Sequence[Message]) -> list[Listed]:
-    """The agent's own calls and their results stay unseen."""
-    return [each for message in log for each in _listed(tx, owner, message)]
-
-
-def page(entries: Sequence[Listed], query: Mapping[str, str]) -> Json:
-    def walk(span: pages.Span) -> Iterator[Json]:
-        between = entries[span.low : span.high - 1]
-        return (each.item for each in between[:: -1 if span.from_high else 1] if each.item)
-
-    places = {each.id: place for place, each in enumerate(entries, 1)}
-    return item_list(*pages.page(paging.read_window(query), places.get, walk))
-
-
-def item_list(items: Sequence[Json], has_more: bool = False) -> Json:
-    """In these lists the two ids are strings even when there are no items."""
-    ends = {} if items else {"first_id": "", "last_id": ""}
-    return paging.list_object(items, has_more) | ends
-
-
-def _listed(tx: Tx, owner: str, message: Message) -> Iterator[Listed]:
-    id, extra = message.id, message.extra or {}
-    known = imported.known_ids(tx, owner, message)
-    calls = [(call, call._replace(id=known[call.id])) for call in message.calls if call.id in known]
-    if message.text or not calls:
-        yield Listed(id, None if message.internal else _item(message), message)
-    for index, (call, theirs) in enumerate(calls):
-        item = call_item(theirs, f"fc_{id[4:]}{index:x}" if "given" in extra else None)
-        yield Listed(item["id"], item, message, call)
-
-
-def _item(message: Message) -> Json | None:
-    extra = message.extra or {}
-    content = [{"type": "input_text", "text": message.text}] * bool(message.text) + [
-        {"type": "input_image", "image_url": reading.data_url(image), "detail": "auto"}
-        for image in message.images
-    ]
-    if "call_id" in extra:
-        output = content if message.images else message.text
-        item = {"id": message.id, "type": "function_call_output", "status": "completed"}
-        return item | {"call_id": extra["call_id"], "output": output}
-    if message.role == "tool" or not content:
-        return None
-    if message.role == "assistant":
-        status = "incomplete" if "unfinished" in extra else "completed"
-        return message_item(message.id, [output_text(message.text)], status)
-    return message_item(message.id, content, "completed", extra.get(INSTRUCTS, "user"))

@@ -197,7 +197,7 @@ class Response:
             fault = self.fault = fault_of(result)
             code = ERROR_CODES.get(fault.status, "server_error")
             self.body["error"] = {"code": code, "message": str(fault)}
-        self.body["usage"] = _usage(**result["usage"])
+        self.body["usage"] = usage_object(**result["usage"])
         return self._finish(status)
 
     def _hand_back(self, result: Json) -> None:
@@ -215,7 +215,7 @@ class Response:
         self.ended, self.body["status"] = True, status
 
 
-def _usage(input: int, output: int, cached: int) -> Json:
+def usage_object(input: int, output: int, cached: int) -> Json:
     return {
         "input_tokens": input,
         "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},

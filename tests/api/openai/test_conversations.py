@@ -1,7 +1,7 @@
 import openai
 import pytest
 
-from llamphouse.testing import call
+from llamphouse.testing import call, fail
 from tests.api.openai.rig import WEATHER, said
 
 
@@ -47,3 +47,31 @@ def test_responses_read_and_extend_its_items(rig):
         "Got: Rain",
         "three",
     ]
+
+
+def test_every_page_size_and_order_gives_each_item_once(rig):
+    items, id = rig.openai.conversations.items, rig.openai.conversations.create().id
+    options = {"model": "shop", "conversation": id, "tools": [{"type": "function", **WEATHER}]}
+    wanted = [call("weather", city=city) for city in ("Oslo", "Rome", "Bern")]
+    rig.model.script(call("reserve", item="ink"), ["Wait.", *wanted])
+    made = rig.openai.responses.create(input="one", **options)
+    given = {"type": "function_call", "call_id": "theirs", "name": "weather", "arguments": "{}"}
+    [added] = items.create(id, items=[given]).data
+    whole = [item.id for item in items.list(id, order="asc", limit=100)]
+    assert whole[1:] == [item.id for item in (*made.output, added)]
+    for limit in (1, 2, 4):
+        assert [item.id for item in items.list(id, order="asc", limit=limit)] == whole
+        assert [item.id for item in items.list(id, order="desc", limit=limit)] == whole[::-1]
+    assert [items.retrieve(each, conversation_id=id).id for each in whole] == whole
+
+
+def test_a_summary_goes_with_a_part_of_a_message_that_it_covers(rig):
+    items, id = rig.openai.conversations.items, rig.openai.conversations.create().id
+    options = {"model": "plain", "conversation": id, "tools": [{"type": "function", **WEATHER}]}
+    rig.model.script(["regretted " * 300, call("weather", city="Oslo")])
+    words, _ = rig.openai.responses.create(input="one", **options).output
+    rig.model.script(fail(400, "maximum context length"), "It was regretted.")
+    rig.openai.responses.create(input="two", **options)
+    items.delete(words.id, conversation_id=id)
+    rig.openai.responses.create(input="three", **options)
+    assert "regretted" not in str(rig.model.requests[-1].messages)

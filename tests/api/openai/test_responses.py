@@ -213,7 +213,19 @@ def test_a_function_call_beside_an_approval_is_handed_back_after_it(rig):
     assert [item.type for item in after.output] == ["function_call"]
 
 
-def test_a_route_that_is_not_served_says_so(rig):
-    for unserved in (rig.openai.responses.compact, rig.openai.responses.input_tokens.count):
-        with pytest.raises(openai.BadRequestError, match="is not supported"):
-            unserved(model="plain", input="Hi")
+def test_counting_tokens_ahead_is_refused_with_the_remedy(rig):
+    with pytest.raises(openai.BadRequestError, match="read the 'usage'"):
+        rig.openai.responses.input_tokens.count(model="plain", input="Hi")
+
+
+def test_a_branch_begins_with_the_summary_that_its_thread_has(rig):
+    first = create(rig, "long ago " * 300)
+    rig.model.script(fail(400, "maximum context length"))
+    second = create(rig, "two", previous_response_id=first.id)
+    summary, _ = said(rig.model.requests[-1])
+    create(rig, "three", previous_response_id=second.id)
+    create(rig, "other", previous_response_id=second.id)
+    assert said(rig.model.requests[-1]) == [summary, "two", "Got: two", "other"]
+    assert summary.startswith("Summary")
+    create(rig, "early", previous_response_id=first.id)
+    assert said(rig.model.requests[-1])[0] == "long ago " * 300

@@ -1,22 +1,22 @@
 """A conversation is a thread."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import reading
+from llamphouse_server.api.openai import paging, reading
 from llamphouse_server.api.openai.asking import Routes
-from llamphouse_server.api.responses import finding, items
-from llamphouse_server.api.responses.items import Listed
+from llamphouse_server.api.responses import finding, listing
+from llamphouse_server.api.responses.listing import Listed
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import branches, conversations, imported
+from llamphouse_server.engine import conversations, imported
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
-from llamphouse_server.store import messages
 from llamphouse_server.store.interface import Tx
 
 T = TypeVar("T")
@@ -56,22 +56,22 @@ async def _add_items(visit: Visit) -> App:
     fields = Fields(await visit.json(), "the request")
     fields.require("items", list)
     added = await _write(visit, lambda life, thread: _append(life, visit, thread, fields))
-    return json_response(items.item_list([each.item for each in added if each.item]))
+    return json_response(listing.item_list(added))
 
 
 async def _list_items(visit: Visit) -> App:
-    return json_response(items.page(await _read(visit, _entries), visit.request.query))
+    window = paging.read_window(visit.request.query)
+    return json_response(await _read(visit, partial(listing.page, window=window)))
 
 
 async def _get_item(visit: Visit) -> App:
-    return json_response(_entry(visit, await _read(visit, _entries)).item)
+    return json_response((await _read(visit, partial(_entry, visit))).item)
 
 
 async def _delete_item(visit: Visit) -> App:
     def work(life: Lifecycle, thread: Thread) -> Json:
-        _, _, message, call = _entry(visit, _entries(life.tx, thread))
-        if not branches.trim(life, thread, message, call):
-            conversations.delete_message(life, visit.caller, thread.id, message.id)
+        *_, message, call = _entry(visit, life.tx, thread)
+        conversations.delete_part(life, visit.caller, thread.id, message, call)
         return _conversation(thread)
 
     return json_response(await _write(visit, work))
@@ -91,22 +91,18 @@ def _thread(tx: Tx, visit: Visit) -> Thread:
     return finding.conversation(tx, visit.caller, visit.request.params["conversation"])
 
 
-def _append(life: Lifecycle, visit: Visit, thread: Thread, fields: Fields) -> list[Listed]:
-    given = finding.with_references(life.tx, visit.caller, list(fields.children("items")))
-    said = imported.fit(life.tx, thread, items.read_items(given))
+def _append(life: Lifecycle, visit: Visit, thread: Thread, fields: Fields) -> list[Json]:
+    given = finding.said(life.tx, visit.caller, list(fields.children("items")))
+    said = imported.fit(life.tx, thread, given)
     conversations.add(life, visit.caller, thread.id, said)
-    return items.listed(life.tx, thread.owner, said)
+    entries = (each for message in said for each in listing.listed(life.tx, thread, message))
+    return [each.item for each in entries if each.item]
 
 
-def _entries(tx: Tx, thread: Thread) -> list[Listed]:
-    return items.listed(tx, thread.owner, messages.after(tx, thread, 0))
-
-
-def _entry(visit: Visit, entries: list[Listed]) -> Listed:
+def _entry(visit: Visit, tx: Tx, thread: Thread) -> Listed:
     id = visit.request.params["item"]
-    for entry in entries:
-        if entry.item and entry.id == id:
-            return entry
+    if (entry := listing.find(tx, thread, id)) and entry.item:
+        return entry
     raise NotFound(f"there is no item '{id[:100]}' in this conversation")
 
 
