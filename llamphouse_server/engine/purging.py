@@ -1,13 +1,12 @@
 """Removing what is older than a policy allows, or all that is one person's."""
 
-import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from llamphouse_server.domain.errors import Forbidden, NotFound, StoreFailure
+from llamphouse_server.domain.errors import Forbidden, NotFound
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import purging_files
@@ -15,13 +14,11 @@ from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.retention import DAY, RetentionPolicy
 from llamphouse_server.store import removal, scrubbing, threads
-from llamphouse_server.store.interface import EVERYONE, Database, Tx, acting_for
+from llamphouse_server.store.interface import EVERYONE, Tx, acting_for
 from llamphouse_server.store.removal import ThreadKey
 
 BATCH_SIZE = 100
 THREADS_A_PAGE = 500
-CLOCK_SECONDS = 60  # By how much the nodes' clocks may differ.
-LOCK_TRIES = 5
 
 
 class Tally(NamedTuple):
@@ -56,7 +53,6 @@ async def purge(engine: Engine, policy: RetentionPolicy) -> Tally:
                         tally = tally.plus(found := await engine.transact(batch))
         for owner in [] if policy.dry_run else await database.read(removal.owners):
             await purging_files.delete_old(engine, owner, before)
-            await _delete_unused_setups(database, owner)
     return tally
 
 
@@ -112,7 +108,6 @@ async def erase(engine: Engine, caller: Caller, person: str) -> Tally:
             with suppress(NotFound):  # It has gone with its parent.
                 work = partial(_erase_from, key=(owner, id), person=person)
                 tally = tally.plus(await engine.transact(work))
-        await _delete_unused_setups(database, owner)
         await scrubbing.scrub(database)  # Also with nothing found: earlier deletions linger too.
     return tally
 
@@ -143,19 +138,3 @@ def _delete(life: Lifecycle, thread: Thread) -> Tally:
         tally = tally.plus(Tally(1, *removal.count_all(life.tx, each)))
     life.delete(thread)
     return tally
-
-
-async def _delete_unused_setups(database: Database, owner: str) -> None:
-    """They hold the instructions that callers gave for single runs."""
-    began = time.time() - CLOCK_SECONDS
-    unused = await database.read(partial(removal.unused_setups, owner=owner))
-    for start in range(0, len(unused), THREADS_A_PAGE):
-        ids = unused[start : start + THREADS_A_PAGE]
-        delete = partial(removal.delete_setups, owner=owner, ids=ids, unused_at=began)
-        for _ in range(LOCK_TRIES - 1):
-            with suppress(StoreFailure):
-                await database.write(delete)
-                break
-            await asyncio.sleep(0.2)
-        else:
-            await database.write(delete)

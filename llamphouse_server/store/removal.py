@@ -1,10 +1,10 @@
-"""Finding what is old, or one person's, and removing it. The search index follows by triggers."""
+"""Finding what is old, or one person's, and removing it. Triggers see to the rest."""
 
 from collections.abc import Iterator, Sequence
 
 from llamphouse_server.domain.runs import RunKey
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.store import messages
+from llamphouse_server.store import messages, shared_approvals
 from llamphouse_server.store.interface import Tx, dump, load
 
 ThreadKey = tuple[str, str]
@@ -106,8 +106,17 @@ def messages_of(tx: Tx, thread: Thread, person: str, runs: Sequence[str]) -> lis
     return [position for position, run, who in rows if who == person or run in turns]
 
 
+def led_by(tx: Tx, run: RunKey) -> list[str]:
+    """The children that the engine started for it."""
+    sql = "SELECT id FROM runs WHERE owner = ? AND parent = ? AND led = 1"
+    return [id for (id,) in tx.execute(sql, run)]
+
+
 def delete_runs(tx: Tx, owner: str, ids: Sequence[str]) -> None:
     for id in ids:
+        its_waits = "SELECT id FROM waits WHERE owner = ? AND run = ?"
+        sql = f"DELETE FROM records WHERE owner = ? AND kind = ? AND id IN ({its_waits})"
+        tx.execute(sql, (owner, shared_approvals.KIND, owner, id))
         for table in ("steps", "events", "waits", "outbox"):
             tx.execute(f"DELETE FROM {table} WHERE owner = ? AND run = ?", (owner, id))
         tx.execute("DELETE FROM runs WHERE owner = ? AND id = ?", (owner, id))
@@ -127,15 +136,9 @@ def delete_summaries(tx: Tx, thread: Thread) -> None:
     messages.revise(tx, thread, (), 0)
 
 
-def unused_setups(tx: Tx, owner: str) -> list[str]:
-    sql = "SELECT id FROM setups WHERE owner = ? EXCEPT SELECT setup FROM runs WHERE owner = ?"
-    return [id for (id,) in tx.execute(sql, (owner, owner))]
-
-
 def owners(tx: Tx) -> list[str]:
-    """Those who have something that outlives a thread."""
-    sql = "SELECT owner FROM setups UNION SELECT owner FROM uploads"
-    return [owner for (owner,) in tx.execute(sql)]
+    """Those who have uploaded files."""
+    return [owner for (owner,) in tx.execute("SELECT DISTINCT owner FROM uploads")]
 
 
 def attachments(tx: Tx, owner: str) -> Iterator[tuple[str, int, str]]:
@@ -145,19 +148,3 @@ def attachments(tx: Tx, owner: str) -> Iterator[tuple[str, int, str]]:
         for each in load(content).get("extra", {}).get("attachments") or ():
             if isinstance(each, dict) and isinstance(each.get("file_id"), str):
                 yield thread, position, each["file_id"]
-
-
-def delete_setups(tx: Tx, owner: str, ids: Sequence[str], unused_at: float) -> None:
-    """But not those that a run has come to use since then."""
-    if tx.dialect == "postgres":
-        # A run that is being accepted has seen its setup, and has locked no row of this table.
-        # Others queue behind this lock, so it is not waited for long.
-        tx.execute("SELECT set_config('lock_timeout', '200ms', true)")
-        tx.execute("LOCK TABLE setups IN ACCESS EXCLUSIVE MODE")
-    sql = (
-        "SELECT setup FROM runs WHERE owner = ? AND ended_at IS NULL"
-        " UNION SELECT setup FROM runs WHERE ended_at >= ? AND owner || '' = ?"
-    )
-    used = {id for (id,) in tx.execute(sql, (owner, unused_at, owner))}
-    for id in set(ids) - used:
-        tx.execute("DELETE FROM setups WHERE owner = ? AND id = ?", (owner, id))
