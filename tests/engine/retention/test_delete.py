@@ -53,7 +53,8 @@ def test_a_thread(running, mark):
     assert mark in lampson.receipt(other["run"])["prompt"]
     lampson.delete(session=other["session"])
     assert not holders(running, mark)
-    assert mark in lampson.receipt((again := lampson.ask("hi", agent="own"))["run"])["prompt"]
+    again = lampson.ask("hi", agent="own")
+    assert holders(running, mark) == {"setups"}
     lampson.delete(session=again["session"])
 
 
