@@ -107,11 +107,11 @@ def _attachments(extra: Json | None) -> list[Json]:
     return [each for each in attached if isinstance(each, dict) and "file_id" in each]
 
 
-def _citations(text: str) -> list[Json]:
+def _citations(text: str, warning: str) -> list[Json]:
     return [
         {"type": "file_citation", "text": found[0], "file_citation": {"file_id": found[1]}}
         | {"start_index": found.start(), "end_index": found.end()}
-        for found in files.citations(text)
+        for found in files.citations(text, warning)
     ]
 
 
@@ -123,6 +123,6 @@ def _content(said: Message) -> Iterator[Json]:
             yield {"type": "image_url", "image_url": {"url": data_url(next(images))}}
         else:
             text = said.text[start : start + size]
-            cited = _citations(text) if said.agent else []
+            cited = _citations(text, (said.extra or {}).get("warning", "")) if said.agent else []
             yield {"type": "text", "text": {"value": text, "annotations": cited}}
             start += size + 1

@@ -46,6 +46,8 @@ class Steps:
                 self._pieces.append(data)
             elif kind == "assistant":
                 self._say(data, result)
+            elif kind == "warning" and self._message:
+                self._message.extra = {"warning": data}
             elif kind == "reset":
                 self._withdraw()
             elif kind == "tool_call":

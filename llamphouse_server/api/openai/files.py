@@ -103,9 +103,9 @@ def results_in(output: str) -> list[Json]:
     return []
 
 
-def citations(text: str) -> Iterator[re.Match[str]]:
-    """Each has a file's id, and perhaps its name."""
-    return _CITATION.finditer(text)
+def citations(text: str, warning: str) -> Iterator[re.Match[str]]:
+    """Each has a file's id, and perhaps its name. The text's `warning` names those made up."""
+    return (found for found in _CITATION.finditer(text) if found[1] not in warning)
 
 
 def is_scalar(value: object) -> bool:

@@ -43,7 +43,7 @@ def _read_item(item: Fields) -> Message:
     return Message("user", text, withheld=True, extra={imported.INSTRUCTS: role})
 
 
-def output_text(text: str) -> Json:
+def output_text(text: str, warning: str = "") -> Json:
     cited = [
         {
             "type": "file_citation",
@@ -51,7 +51,7 @@ def output_text(text: str) -> Json:
             "file_id": found[1],
             "filename": found[2] or "",
         }
-        for found in files.citations(text)
+        for found in files.citations(text, warning)
     ]
     return {"type": "output_text", "text": text, "annotations": cited, "logprobs": []}
 

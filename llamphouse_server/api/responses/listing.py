@@ -106,6 +106,7 @@ def _item(message: Message) -> Json | None:
         return None
     if message.role == "assistant":
         status = "incomplete" if "unfinished" in extra else "completed"
-        return items.message_item(message.id, [items.output_text(message.text)], status)
+        part = items.output_text(message.text, extra.get("warning", ""))
+        return items.message_item(message.id, [part], status)
     role = extra.get(imported.INSTRUCTS, "user")
     return items.message_item(message.id, content, "completed", role)

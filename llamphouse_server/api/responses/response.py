@@ -70,6 +70,7 @@ class Response:
         self._open = ""  # The id of the message that is being told.
         self._began = ""  # The id of the agent's latest message.
         self._writing = False
+        self._warning = ""  # About the message that is being told.
 
     def take(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -98,6 +99,8 @@ class Response:
             self._approvals.append(data)
         elif kind == "tool_result" and self._is_search(run, data["call"]["name"]):
             self._searched(items.search_item(data))
+        elif kind == "warning":
+            self._warning = data
         elif kind == "reset":
             self._writing = False
             self._retelling.reset()
@@ -144,7 +147,8 @@ class Response:
             self.body["output"].append(self._close(text, status))
 
     def _close(self, text: str, status: str) -> Json:
-        place, part = self._place(), items.output_text(text)
+        place, part = self._place(), items.output_text(text, self._warning)
+        self._warning = ""
         item, self._open = items.message_item(self._open, [part], status), ""
         for at, cited in enumerate(part["annotations"]):
             self._emit(
