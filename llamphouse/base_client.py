@@ -47,6 +47,10 @@ class BaseClient:
         """Give `local` for an engine in a child process, or `url` for one on a server."""
         if (local is None) == (url is None):
             raise TypeError("give either local={'workspace': FOLDER} or url=, and not both")
+        if url is not None and "://" not in str(url):
+            raise ValueError(
+                "url must begin with http(s)://; a folder goes in local={'workspace': …}"
+            )
         self.mode = "server" if local is None else "local"
         self.agent, self.tools_url, self._tools_secret = agent, tools_url, tools_secret
 
@@ -135,6 +139,8 @@ class BaseClient:
 
     def _deciding(self, approval: str, verdict: Verdict, options: FollowOptions) -> Turn:
         check_options(options, FollowOptions)
+        if isinstance(approval, Mapping):
+            raise TypeError("give the approval's id; write approval['id']")
         return Turn(self._link, "decide", decision(approval, verdict), options, quiet=True)
 
     def _address(self, thread: str | None, agent: str | None, session: str | None) -> Json:

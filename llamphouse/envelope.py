@@ -28,11 +28,12 @@ def envelope(text: str, options: AskOptions, agent: str | None, parent: str | No
     images = options.get("images") or ()
     if isinstance(images, str | bytes | dict | os.PathLike):
         raise TypeError("images must be a list; write images=[image]")
+    person = options.get("from_")
     fields = {
         "text": text,
         # A session knows its agent.
         "to": options.get("agent") or (None if options.get("session") else agent),
-        "from": to_json(options.get("from_")),
+        "from": {"id": person} if isinstance(person, str) else to_json(person),
         "meta": to_json(options.get("meta")),
         "images": list(map(_image, images)) or None,
         "run": new_id("run"),

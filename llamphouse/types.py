@@ -258,7 +258,7 @@ class AskOptions(FollowOptions, total=False):
     agent: str | None
     thread: str | None
     session: str | None
-    from_: Person | None
+    from_: Person | str | None
     meta: Mapping[str, Any] | None
     images: Sequence[Image | Path | bytes] | None
     config: Mapping[str, Any] | None

@@ -40,6 +40,12 @@ AGENT_SUFFIX = ".agent.json"
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+# By the character at which the parser stopped.
+_REMEDIES = {
+    "\\": "; in a path write / or \\\\",
+    **dict.fromkeys("\r\n", "; close the string, or write a line break in it as \\n"),
+    **dict.fromkeys("'“”", '; use the plain double quote (")'),
+}
 
 
 # By Postgres database, the workspace that this process opened it for.
@@ -199,6 +205,7 @@ class Workspace:
         return _Unseen(folder, elsewhere=not self.in_memory)
 
     def _config(self) -> Fields:
+        self._refuse_if_saved_as_text("config.json")
         exists = os.path.lexists(os.path.join(self.dot, "config.json"))
         return self._read("config.json") if exists else self._fields({}, "config.json")
 
@@ -214,6 +221,8 @@ class Workspace:
             files[program.id] = "a Python agent"
             yield program
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            if name.endswith(f"{AGENT_SUFFIX}.txt") and not name.startswith("."):
+                self._refuse_if_saved_as_text(f"agents/{name.removesuffix('.txt')}")
             # Editors and macOS leave hidden copies beside a file.
             if name.lower().endswith(AGENT_SUFFIX) and not name.startswith("."):
                 fields = self._read(f"agents/{name}")
@@ -221,6 +230,12 @@ class Workspace:
                 if files.setdefault(agent.id, name) != name:
                     fields.refuse("id", f"is also that of {files[agent.id]}; give each its own")
                 yield agent
+
+    def _refuse_if_saved_as_text(self, name: str) -> None:
+        """Notepad adds .txt, Windows hides it, and the file would be passed over in silence."""
+        path = os.path.join(self.dot, name)
+        if os.path.exists(f"{path}.txt") and not os.path.lexists(path):
+            raise BadConfig(f".lampson/{name}.txt is not read; take .txt off its name")
 
     def _read(self, name: str) -> Fields:
         """JSON as people write it: with comments and trailing commas."""
@@ -237,6 +252,9 @@ class Workspace:
             raise BadConfig(f".lampson/{name} cannot be read: {error.strerror}") from error
         except UnicodeDecodeError:
             raise BadConfig(f".lampson/{name} is not UTF-8 text; save it as UTF-8") from None
+        except json.JSONDecodeError as error:
+            remedy = _REMEDIES.get(error.doc[error.pos : error.pos + 1], "")
+            raise BadConfig(f".lampson/{name} is not valid JSON: {error}{remedy}") from None
         except (ValueError, RecursionError) as error:
             raise BadConfig(f".lampson/{name} is not valid JSON: {error}") from None
         return self._fields(value, name)

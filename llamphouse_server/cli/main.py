@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             module = import_module(f"llamphouse_server.cli.{name}")
             module.configure(command)
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_args(words or ["--help"])
     try:
         return int(module.main(arguments))
     except Fault as fault:

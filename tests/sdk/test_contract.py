@@ -194,6 +194,14 @@ def test_images_go_as_bytes_paths_or_dicts(lampson, script, thread, tmp_path):
     assert lampson.history(thread)[0]["images"] == [image] * 3
 
 
+def test_a_person_may_be_given_by_id_but_an_approval_only_so(connect, script, thread):
+    lampson = connect()
+    lampson.ask("Hi", thread=thread, from_="c-42")
+    assert lampson.history(thread)[0]["person"] == "c-42"
+    with pytest.raises(TypeError, match=r"approval\['id'\]"):
+        lampson.approve({"id": "approval_1"})
+
+
 def test_a_clients_own_options(connect, script, thread):
     heard, questions = [], []
     lampson = connect(
