@@ -36,6 +36,9 @@ class Exchange:
         if isinstance(item, Lost):
             self._try_again(item)
             return
+        if isinstance(item, LampsonError) and item.code == "indexing":
+            self.start()  # Each search takes the index further.
+            return
         if isinstance(item, dict):
             self._failures = 0
         self._take(item)

@@ -220,7 +220,10 @@ async def search(request: Request) -> Json:
     if (limit := fields.count("limit") or 20) > recall.MOST_HITS:
         fields.refuse("limit", f"must be at most {recall.MOST_HITS}")
     reach = recall.Reach(caller.owner, fields.name("person"), agents=caller.agents)
-    hits = await recall.search(request.engine.database, reach, fields.require("query", str), limit)
+    query = fields.require("query", str)
+    # Clients and proxies give up on a silent connection.
+    patience = recall.PATIENCE if request.channel == "http" else float("inf")
+    hits = await recall.search(request.engine.database, reach, query, limit, patience=patience)
     return {"hits": [hit.report() for hit in hits]}
 
 

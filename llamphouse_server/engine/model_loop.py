@@ -41,6 +41,7 @@ class ModelLoop:
         self._terms = journal.setup.terms
         self._children = Children(engine, journal)
         self._calls = Calls(engine, journal, self._children)
+        self._log: Sequence[Message] = ()
         self._last_exchange: object = None
         self._repeats = self._mismatches = 0
 
@@ -49,7 +50,7 @@ class ModelLoop:
         if self._run.fence > 1 and not (self._calls.open or journal.ending()):
             self._attempt.reset()  # The last attempt may have shown text that it never stored.
         while await self._calls.finish_or_park():
-            log = (transcript := await journal.transcript()).messages
+            log = self._log = (transcript := await journal.transcript()).messages
             if await self._ended_by_calls(log):
                 return None
             if self._terms.is_spent(self._run.usage):
@@ -68,9 +69,22 @@ class ModelLoop:
                 return await journal.finish(entry, "done")
         return None
 
-    def _say(self, reply: Reply, entry: Entry) -> Message:
+    def _message_of(self, reply: Reply) -> Message:
+        warning = None
+        if "kb://" in reply.text or "【file-" in reply.text:
+            from llamphouse_server.knowledge.citations import warning_for
+
+            prompt = " ".join(self._terms.prompts.values())
+            if warning := warning_for(reply.text, prompt, self._log):
+                self._attempt.warn(warning)
         message = self._attempt.say("" if reply.text.isspace() else reply.text)
         message.echo = reply.echo
+        if warning:
+            message.extra = {"warning": warning}
+        return message
+
+    def _say(self, reply: Reply, entry: Entry) -> Message:
+        message = self._message_of(reply)
         if message.text:
             entry.messages.append(message)
         return message
@@ -82,8 +96,8 @@ class ModelLoop:
         done = known and self._is_done(log, Move("T", reply.text, names))
         place = len(entry.messages)
         calls = await self._calls.plan(reply.calls, log, entry, "nobody" if done else None)
-        message = self._attempt.say("" if reply.text.isspace() else reply.text)
-        message.echo, message.calls = reply.echo, calls
+        message = self._message_of(reply)
+        message.calls = calls
         entry.messages.insert(place, message)
         await self._calls.commit(entry)
 
