@@ -13,6 +13,10 @@ Role = Literal["user", "assistant", "tool", "summary"]
 class Image(NamedTuple):
     media_type: str
     data: str  # Base64.
+    detail: str = "auto"  # How closely to look, for providers that can be told.
+
+    def content(self) -> Json:
+        return {"media_type": self.media_type, "data": self.data}
 
 
 class Call(NamedTuple):
@@ -72,7 +76,7 @@ class Message:
 
 
 def read_image(fields: Fields) -> Image:
-    fields.only(Image._fields)
+    fields.only(("media_type", "data"))
     image = Image(fields.require("media_type", str), "".join(fields.require("data", str).split()))
     if not re.fullmatch(r"image/[a-z0-9.+-]+", image.media_type):
         fields.refuse("media_type", "must be an image's, such as image/png")

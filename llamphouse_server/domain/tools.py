@@ -20,6 +20,7 @@ class ToolSpec(NamedTuple):
     # `delegate` or `handover`; a Python agent's `code`; or one of the host's toolsets.
     source: str = "app"
     options: Json | None = None  # For its source. Never shown, as it may name the host's paths.
+    strict: bool = False  # Its arguments must fit `parameters`, whether or not the provider helps.
 
 
 def read_tool(fields: Fields) -> ToolSpec:

@@ -105,7 +105,7 @@ def _check_backlog(life: Lifecycle, run: Run) -> None:
 
 
 def _fingerprint(ask: Ask) -> str:
-    said = [(message.role, message.text, message.images) for message in ask.said]
+    said = [(m.role, m.text, [(i.media_type, i.data) for i in m.images]) for m in ask.said]
     context = ask.ctx["from"], ask.ctx["meta"]
     return digest(dump(_in_key_order((said, ask.to, context, ask.output, ask.callback))))
 

@@ -107,6 +107,11 @@ class Calls:
         if name not in offered:
             known = f"the tools are: {', '.join(offered)}" if offered else "you have none"
             return Outcome("failed", f"there is no tool named '{name[:100]}'; {known}")
+        if self._tools[name].strict:
+            from llamphouse_server.engine.schema_check import problems
+
+            if wrong := problems(self._tools[name].parameters, args):
+                return outcomes.not_run(f"its arguments do not fit its schema: {'; '.join(wrong)}")
         if self._unknown_twin(name, args) and not self._tools[name].idempotent:
             return outcomes.not_run(
                 "an equal call in this run ended as outcome_unknown, and running it again could"

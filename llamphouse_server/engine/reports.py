@@ -109,7 +109,7 @@ def message(message: Message) -> Json:
         for name in ("id", "role", "text", "run", "person", "created_at")
     }
     if message.images:
-        report["images"] = [image._asdict() for image in message.images]
+        report["images"] = [image.content() for image in message.images]
     if message.calls:
         report["tool_calls"] = [
             {"id": call.id, "name": call.name, "args": json.loads(call.arguments)}

@@ -147,11 +147,15 @@ class Anthropic(Dialect):
         return [b',"messages":', self.turns(prompt.messages, OPENINGS), *self.tools(prompt.tools)]
 
     def describe_tools(self, tools: Sequence[ToolSpec]) -> list[Json]:
-        return [declared(tool, "input_schema") for tool in tools]
+        return [
+            declared(tool, "input_schema")
+            | ({"strict": True} if tool.strict and schemas.is_strict(tool.parameters) else {})
+            for tool in tools
+        ]
 
     def encode_message(self, message: Message) -> bytes:
         blocks: list[Json] = [
-            {"type": "image", "source": {"type": "base64", **image._asdict()}}
+            {"type": "image", "source": {"type": "base64", **image.content()}}
             for image in message.images
         ]
         if message.role == "tool":

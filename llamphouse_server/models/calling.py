@@ -108,6 +108,8 @@ def _plainer(dialect: Dialect, prompt: Prompt, fault: ModelFault) -> Prompt | No
     ):
         bare = [replace(m, echo=None) if dialect.has_echo(m) else m for m in prompt.messages]
         return prompt._replace(messages=bare)
+    if any(tool.strict for tool in prompt.tools) and re.search("strict|schema|grammar", reason):
+        return prompt._replace(tools=[tool._replace(strict=False) for tool in prompt.tools])
     if dialect.output_of(prompt) and (
         fault.kind == "rejected" or re.search("schema|format|grammar", reason)
     ):

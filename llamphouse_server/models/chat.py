@@ -74,7 +74,8 @@ class Chat(Dialect):
         return [b',"messages":[', b",".join(messages), b"]", *tools]
 
     def describe_tools(self, tools: Sequence[ToolSpec]) -> list[Json]:
-        return [{"type": "function", "function": declared(tool)} for tool in tools]
+        functions = (declared(tool) | ({"strict": True} if tool.strict else {}) for tool in tools)
+        return [{"type": "function", "function": function} for function in functions]
 
     def encode_message(self, message: Message) -> bytes:
         if message.role == "assistant":
@@ -85,7 +86,9 @@ class Chat(Dialect):
         if not message.images:
             return encode({"role": "user", "content": message.text})
         parts: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
-        parts += ({"type": "image_url", "image_url": {"url": data_url(i)}} for i in message.images)
+        for image in message.images:
+            detail = {} if image.detail == "auto" else {"detail": image.detail}
+            parts.append({"type": "image_url", "image_url": {"url": data_url(image), **detail}})
         return encode({"role": "user", "content": parts})
 
     def _assistant(self, message: Message) -> Json:

@@ -121,7 +121,7 @@ class Responses(Dialect):
 
     def describe_tools(self, tools: Sequence[ToolSpec]) -> list[Json]:
         # Left unsaid, `strict` is on, and makes every optional parameter a required one.
-        return [{"type": "function", **declared(tool), "strict": False} for tool in tools]
+        return [{"type": "function", **declared(tool), "strict": tool.strict} for tool in tools]
 
     def encode_message(self, message: Message) -> bytes:
         if message.role == "assistant":
@@ -152,7 +152,7 @@ def _input(text: str, images: Sequence[Image]) -> str | list[Json]:
     if not images:
         return text
     parts: list[Json] = [{"type": "input_text", "text": text}] if text else []
-    parts += ({"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in images)
+    parts += ({"type": "input_image", "image_url": data_url(i), "detail": i.detail} for i in images)
     return parts
 
 

@@ -237,3 +237,17 @@ def test_a_results_image_is_sent_once_and_parts_no_results(caller, kind, example
     assert sent.count(PICTURE.data) == 1
     assert ("From the result of stock" in sent) == (kind in ("openai-chat", "gemini"))
     assert not caller.server.violations
+
+
+def test_strict_and_detail_go_to_the_providers_that_have_them(caller, kind, example):
+    tools = [TOOLS[0]._replace(parameters=STRICT, strict=True)]
+    caller.ask(example, messages=[user("Look", PICTURE._replace(detail="low"))], tools=tools)
+    CHECKS[kind](caller.sent)
+    assert ('"strict": true' in json.dumps(caller.sent)) == (kind != "gemini")
+    assert ('"detail": "low"' in json.dumps(caller.sent)) == (kind not in ("gemini", "anthropic"))
+
+
+def test_a_provider_that_refuses_strict_is_asked_without_it(caller, example):
+    tools = [TOOLS[0]._replace(parameters=STRICT, strict=True)]
+    reply = caller.ask(fail(400, "tools.0.strict: not permitted"), example, tools=tools)
+    assert reply.calls and '"strict": true' not in json.dumps(caller.sent)
