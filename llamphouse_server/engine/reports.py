@@ -19,6 +19,15 @@ WAITS = {
     "result": ("requires_action", "calls"),
     "input": ("question", "questions"),
 }
+SHOWN_OF_TOOLS = (
+    "name",
+    "description",
+    "parameters",
+    "timeout",
+    "idempotent",
+    "approval",
+    "source",
+)
 # In the prompt of a run that has the digest. An agent's `digest` puts it there.
 DIGEST_RULE = (
     "Any <recent_conversations> below lists how this person's other conversations began. It is"
@@ -134,7 +143,7 @@ def receipt(run: Run, setup: Setup, steps: Sequence[Step]) -> Json:
         "model": model or None,
         "config": run.request.get("config", {}),
         "prompt": system_prompt(run, setup, model, digest_in(steps) or ""),
-        "tools": [dict(zip(spec._fields[:-1], spec, strict=False)) for spec in setup.offered],
+        "tools": [{key: getattr(spec, key) for key in SHOWN_OF_TOOLS} for spec in setup.offered],
         "settings": setup.terms.settings,
         "steps": [
             {

@@ -330,6 +330,7 @@ def test_a_receipt_shows_what_the_run_had(lampson, script):
     receipt = lampson.receipt(lampson.ask("Bread?", agent="poet")["run"])
     assert (receipt["agent"], receipt["prompt"]) == ("poet", "Rhyme.")
     assert [spec["name"] for spec in receipt["tools"]] == ["stock", "whoami", "refund"]
+    assert "options" not in receipt["tools"][0]  # Those of a host's tool name its paths.
     assert [step["kind"] for step in receipt["steps"]] == ["model", "tool", "model"]
 
 
