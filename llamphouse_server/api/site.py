@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from llamphouse.wire import trace_context
 from llamphouse_server.access.gate import Gate
@@ -13,7 +14,7 @@ from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.http.asgi import App, Message, Receive, Scope, Send
 from llamphouse_server.http.lifespan import Lifespan
-from llamphouse_server.http.messages import Request, json_response
+from llamphouse_server.http.messages import Request, Response, json_response
 from llamphouse_server.http.router import MethodNotAllowed, Router
 from llamphouse_server.store.interface import scope as store_scope
 
@@ -83,6 +84,7 @@ class Site:
         # Each adds a face's routes. They load one by one, until a request finds its route.
         self.unmounted: list[Callable[[], None]] = []
         self.mounted: dict[str, Mounted] = {}  # By prefix. They get what no route takes.
+        self.home: str | None = None  # Where a browser is sent from the address that we announce.
         self.hint = ""  # For a request that nothing takes.
         self.router: Router[Endpoint] = Router()
         self.router.add("GET", "/health", Endpoint(_health, needs_caller=False, open=True))
@@ -122,6 +124,8 @@ class Site:
             for prefix in sorted(self.mounted, key=len, reverse=True):
                 if f"{request.path}/".startswith(f"{prefix}/"):
                     return Endpoint(partial(_hand_over, prefix)), {}
+            if self.home and (request.method, request.path) == ("GET", "/"):
+                return Endpoint(_lead_home, needs_caller=False, open=True), {}
             if isinstance(fault, NotFound):
                 raise NotFound(f"{fault}{self.hint}") from None
             raise
@@ -156,6 +160,13 @@ async def _hand_over(prefix: str, visit: Visit) -> App:
         await mounted.app({**scope, "root_path": root, "state": state}, replay, send)
 
     return respond
+
+
+async def _lead_home(visit: Visit) -> App:
+    """A relative address is right under any mount, and behind a proxy that strips a prefix."""
+    last = quote(visit.request.scope["path"].rpartition("/")[2])
+    here = f"./{last}" if last else "."
+    return Response(status=302, headers=[("location", f"{here}{visit.site.home}")])
 
 
 async def _health(visit: Visit) -> App:

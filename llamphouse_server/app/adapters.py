@@ -84,6 +84,7 @@ def mount(site: Site, adapters: Iterable[Any] | None, compass: bool) -> None:
             raise BadConfig(f"two adapters have the prefix '{prefix}'; give each its own")
     if compass and "/compass" not in site.mounted and "compass" not in dict(protocols.keys()):
         protocols["compass", "/compass"] = CompassAdapter()
+    site.home = dict(protocols.keys()).get("compass")
     # The first workspace has the protocols at the root, and every one under its name.
     for root in ("", "/w/{workspace}/api"):
         site.unmounted += [
