@@ -1,8 +1,9 @@
 """What the clients take and return. At run time each of these is a plain dict."""
 
 import os
+import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, is_typeddict
 
 Path = str | os.PathLike[str]
 
@@ -264,3 +265,9 @@ class AskOptions(FollowOptions, total=False):
     config: Mapping[str, Any] | None
     idempotency_key: str | None
     on_busy: Literal["queue", "steer", "interrupt", "reject"] | None
+
+
+if sys.version_info < (3, 12):
+    # There Pydantic refuses `typing.TypedDict`, so no FastAPI route could return one of these.
+    for _shape in filter(is_typeddict, list(globals().values())):
+        _shape.__get_pydantic_core_schema__ = lambda _, schema_of: schema_of(dict[str, Any])

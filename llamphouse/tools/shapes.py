@@ -4,7 +4,17 @@ import re
 from collections.abc import Callable
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, ForwardRef, NewType, TypeVar, Union, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ForwardRef,
+    NewType,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    is_typeddict,
+)
 
 from llamphouse.tools.forms import Form, Mismatch, Reading, complaint
 from llamphouse.tools.hints import Scope, is_alias, is_typing
@@ -129,7 +139,8 @@ class Compiler:
         )
 
     def _compile_class(self, hint: Any, cls: type, scope: Scope) -> Form | None:
-        if hasattr(cls, "__get_pydantic_core_schema__") or "__pydantic_validator__" in vars(cls):
+        hooked = hasattr(cls, "__get_pydantic_core_schema__") and not is_typeddict(cls)
+        if hooked or "__pydantic_validator__" in vars(cls):
             from llamphouse.tools.kinds.pydantic_types import through_pydantic
 
             return through_pydantic(hint, self)
