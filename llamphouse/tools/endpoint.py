@@ -35,8 +35,6 @@ class ToolEndpoint:
     """`url` is the address that the server signs, which a proxy may hide from the request."""
 
     def __init__(self, toolbox: Toolbox, url: str, secret: str) -> None:
-        if not url or not secret:
-            raise ValueError("signed tool calls need both tools_url and tools_secret")
         self._toolbox = toolbox
         self._url = url
         self._secret = secret

@@ -14,6 +14,7 @@ import pytest
 import uvicorn
 from fastapi import FastAPI
 
+from llamphouse import Lampson
 from llamphouse.tools.definition import tool
 from llamphouse.tools.endpoint import MAX_BODY, ToolEndpoint
 from llamphouse.tools.toolbox import Toolbox
@@ -211,6 +212,16 @@ def test_a_body_of_unstated_length_is_bounded(shop):
     assert stream.tell() == MAX_BODY + 1
 
 
-def test_an_endpoint_needs_a_secret():
-    with pytest.raises(ValueError, match="tools_secret"):
-        ToolEndpoint(Toolbox(), URL, "")
+def test_an_app_that_uses_a_server_needs_a_secret():
+    with pytest.raises(TypeError, match="tools_secret"):
+        Lampson("https://agents.example", tools_url=URL).tools_asgi()
+
+
+@pytest.mark.parametrize("secret", ["", SECRET])
+@pytest.mark.parametrize("url", ["", URL])
+def test_a_local_app_may_keep_its_endpoint_which_refuses_everything(local, url, secret):
+    shop = Shop()
+    lampson = local.client(tools=[shop.sell], tools_url=url or None)
+    assert callable(lampson.tools_asgi()) and callable(lampson.tools_wsgi())
+    status, _ = lampson.handle_tool_request("POST", *signed(secret=secret, url=url))
+    assert (status, shop.sold) == (401, [])
