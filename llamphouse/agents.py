@@ -14,7 +14,19 @@ HANDLER = "handle_llm_no_tool"
 
 
 def declared(agent: Mapping[str, Any], toolbox: Toolbox) -> Any:
-    if isinstance(agent, Mapping) and callable(agent.get(HANDLER)):
+    if not isinstance(agent, Mapping):
+        raise TypeError(
+            "each of agents= is a dict, such as {'id': 'clerk'}; a Python agent goes in a file,"
+            " which local={'app': FILE} names"
+        )
+    listed = agent.get("tools")
+    if isinstance(listed, list | tuple) and any(map(callable, listed)):
+        # Registering it here would hand it to the agent `default` as well.
+        raise TypeError(
+            f"agent {agent.get('id')!r} must list its tools by name; give the functions"
+            " themselves to the client, in tools="
+        )
+    if callable(agent.get(HANDLER)):
         # Named for its agent, so that a run which outlives the app finds it again.
         name = f"_no_tool_{crc32(ascii(agent.get('id')).encode()):08x}"
         toolbox.add(tool(_taking_text(agent[HANDLER]), name=name))

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable
 from functools import partial, wraps
-from types import FunctionType, MethodType
+from types import MethodType
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from llamphouse.tools import docstrings
 from llamphouse.tools.hints import LocalNames, Scope
 from llamphouse.tools.kinds.objects import NO_DEFAULT, field_of, object_of
 from llamphouse.tools.shapes import Compiler, Shape
-from llamphouse.tools.signatures import Signature, layers
+from llamphouse.tools.signatures import Signature, layers, own
 from llamphouse.wire.routes import DEFAULT_TIMEOUT
 from llamphouse.wire.strict_json import Json
 
@@ -75,7 +75,7 @@ class Tool:
     def _read(self) -> tuple[Signature, str, str | None]:
         """What is called, and the name and the docstring that it comes with."""
         signature = Signature(self.function)
-        return signature, _name_of(signature), _doc_of(signature)
+        return signature, signature.name, signature.doc
 
     def _described(self, description: str) -> str:
         return description
@@ -155,16 +155,9 @@ def _check(name: object, options: dict[str, Any]) -> None:
             raise TypeError(f"tool {name!r}: {key} must be {allowed}, not {value!r}")
 
 
-def _own(layer: object, attribute: str) -> Any:
-    """An attribute of this very object, not one that its class gives every instance."""
-    if isinstance(layer, FunctionType):
-        return getattr(layer, attribute, None)
-    return None if isinstance(layer, MethodType) else getattr(layer, "__dict__", {}).get(attribute)
-
-
 def _marked(function: object) -> Tool | None:
     inside = [function] if isinstance(function, type) else layers(function)
-    return next(filter(None, (_own(layer, _MARK) for layer in inside)), None)
+    return next(filter(None, (own(layer, _MARK) for layer in inside)), None)
 
 
 def _made(function: Callable[..., Any], options: ToolOptions) -> Tool:
@@ -175,27 +168,18 @@ def _made(function: Callable[..., Any], options: ToolOptions) -> Tool:
     return ClassTool(function, options)
 
 
-def _callable_class(signature: Signature) -> type | None:
-    if signature.source.__name__ != "__call__":
-        return None
-    methods = [layer for layer in signature.layers if isinstance(layer, MethodType)]
-    return type(methods[-1].__self__) if methods else None
-
-
-def _name_of(signature: Signature) -> str:
-    name: str = next(filter(None, (_own(layer, "__name__") for layer in signature.layers)))
-    return getattr(_callable_class(signature), "__name__", name) if name == "__call__" else name
-
-
-def _doc_of(signature: Signature) -> str | None:
-    cls = _callable_class(signature)
-    docs = [*(_own(layer, "__doc__") for layer in signature.layers), cls and cls.__doc__]
-    # `wraps` around a partial copies the docstring of the class `partial`.
-    return next((doc for doc in docs if isinstance(doc, str) and doc != partial.__doc__), None)
+def is_tool(value: object) -> bool:
+    """Whether `tool` has marked this very object."""
+    return callable(value) and isinstance(own(value, _MARK), Tool)
 
 
 def as_tool(function: Callable[..., Any]) -> Tool:
     """The tool of a callable, whether or not it was decorated."""
+    if not callable(function):
+        raise TypeError(
+            f"a tool is a function, not {function!r:.60}; give the function itself, whose hints"
+            " make its schema"
+        )
     made = _marked(function)
     if not made or made.function is not function:
         made = _made(function, {})
@@ -237,16 +221,12 @@ def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
         raise TypeError(f"tool() takes a function, not {function!r}; a name goes in name=")
     made = _made(function, options)
     if isinstance(function, type):
-        if _own(function, _MARK):  # It is another tool already, and stays that.
+        if is_tool(function):  # It is another tool already, and stays that.
             namespace = {"__doc__": function.__doc__, "__module__": function.__module__}
             function = made.function = type(function.__name__, (function,), namespace)
         setattr(function, _MARK, made)
         return function
-    if (
-        isinstance(function, MethodType)
-        or _own(function, _MARK)
-        or not hasattr(function, "__dict__")
-    ):
+    if isinstance(function, MethodType) or is_tool(function) or not hasattr(function, "__dict__"):
         function = _stand_in(made)
     vars(function)[_MARK] = made
     return function
@@ -263,5 +243,5 @@ def _stand_in(made: Tool) -> Callable[..., Any]:
         return await function(*args, **kwargs)
 
     stand_in = wraps(function, updated=())(call_async if made.signature.is_coroutine else call)
-    stand_in.__name__, stand_in.__doc__ = _name_of(made.signature), made.doc
+    stand_in.__name__, stand_in.__doc__ = made.signature.name, made.doc
     return stand_in

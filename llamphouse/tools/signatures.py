@@ -1,4 +1,4 @@
-"""What a callable takes, seen through wrappers, methods and partials.
+"""What a callable is called and takes, seen through wrappers, methods and partials.
 
 `inspect` would cost every app 8 ms and 1.5 MB, and does not tell which values are already bound.
 """
@@ -50,6 +50,13 @@ def layers(function: Any) -> Iterator[Any]:
     raise TypeError(f"the parameters of {function!r} cannot be read; wrap it in a function")
 
 
+def own(layer: object, attribute: str) -> Any:
+    """An attribute of this very object, not one that its class gives every instance."""
+    if isinstance(layer, FunctionType):
+        return getattr(layer, attribute, None)
+    return None if isinstance(layer, MethodType) else getattr(layer, "__dict__", {}).get(attribute)
+
+
 class Signature:
     """The `parameters` that are still open, and the values that are `bound` already."""
 
@@ -68,6 +75,24 @@ class Signature:
         # The outermost function decides: a plain wrapper may well run a coroutine to its end.
         code = next(layer for layer in self.layers if isinstance(layer, FunctionType)).__code__
         self.is_coroutine = bool(code.co_flags & _COROUTINE)
+
+    @property
+    def name(self) -> str:
+        name: str = next(filter(None, (own(layer, "__name__") for layer in self.layers)))
+        return getattr(self._callable_class(), "__name__", name) if name == "__call__" else name
+
+    @property
+    def doc(self) -> str | None:
+        cls = self._callable_class()
+        docs = [*(own(layer, "__doc__") for layer in self.layers), cls and cls.__doc__]
+        # `wraps` around a partial copies the docstring of the class `partial`.
+        return next((doc for doc in docs if isinstance(doc, str) and doc != partial.__doc__), None)
+
+    def _callable_class(self) -> type | None:
+        if self.source.__name__ != "__call__":
+            return None
+        methods = [layer for layer in self.layers if isinstance(layer, MethodType)]
+        return type(methods[-1].__self__) if methods else None
 
     def _apply(self, layer: Any) -> None:
         if isinstance(layer, MethodType):

@@ -37,6 +37,8 @@ class Toolbox:
     """Safe to use from any thread. `declarations` is a new list after each change."""
 
     def __init__(self, functions: Iterable[Callable[..., Any]] = ()) -> None:
+        if callable(functions):
+            raise TypeError("tools must be a list; write tools=[function]")
         self._tools: dict[str, Tool] = {}
         for made in map(as_tool, functions):
             if made.name in self._tools:

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from llamphouse.tools.definition import Tool
+from llamphouse.tools.definition import is_tool
 from llamphouse.tools.toolbox import Toolbox
 from llamphouse_server.domain.errors import BadConfig
 
@@ -30,7 +30,7 @@ def load_tools(name: str | None) -> list[Callable[..., Any]]:
     module.__file__ = str(path)
     try:
         SourceFileLoader(module.__name__, str(path)).exec_module(module)
-        found = list({id(each): each for each in vars(module).values() if _is_tool(each)}.values())
+        found = list({id(each): each for each in vars(module).values() if is_tool(each)}.values())
         Toolbox(found)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
@@ -40,8 +40,3 @@ def load_tools(name: str | None) -> list[Callable[..., Any]]:
     if not found:
         raise BadConfig(f"{name} has no tools; mark its functions with llamphouse's @tool")
     return found
-
-
-def _is_tool(value: object) -> bool:
-    attributes = getattr(value, "__dict__", {}) if callable(value) else {}
-    return any(isinstance(each, Tool) for each in attributes.values())

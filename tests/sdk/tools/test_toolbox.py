@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from llamphouse import Lampson
 from llamphouse.errors import ToolError
 from llamphouse.tools.definition import tool
 from llamphouse.tools.shapes import Shape
@@ -280,3 +281,21 @@ def test_a_predicate_that_raises_asks(flavour, caplog):
     pay = tool(name="pay", approval=flavour(lambda: 1 / 0))(lambda: None)
     assert output(pay, purpose="approval") is True
     assert caplog.records[0].exc_info[0] is ZeroDivisionError
+
+
+def stock(product: str) -> int: ...
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ({"tools": stock}, r"write tools=\[function\]"),
+        ({"tools": ["stock"]}, "not 'stock'; give the function itself"),
+        ({"tools": [{"type": "function"}]}, "give the function itself"),
+        ({"agents": [{"id": "a", "tools": [stock]}]}, "agent 'a' must list its tools by name"),
+        ({"agents": [object()]}, "a Python agent goes in a file"),
+    ],
+)
+def test_a_tool_or_an_agent_in_the_wrong_place_is_told_where_it_goes(options, remedy):
+    with pytest.raises(TypeError, match=remedy):
+        Lampson(local={}, **options)
