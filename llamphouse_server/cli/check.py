@@ -1,7 +1,6 @@
 """`llamphouse check`: a line for each finding. It runs no tool and stores no conversation."""
 
 import asyncio
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 from llamphouse.tools.toolbox import Toolbox
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.app.loading import load
-from llamphouse_server.cli.options import add_workspace
+from llamphouse_server.cli.options import add_workspace, require_folder
 from llamphouse_server.cli.terminal import guard_output
 from llamphouse_server.cli.tools_file import add_tools, load_tools
 from llamphouse_server.domain.agents import Declared, default_agent
@@ -72,8 +71,7 @@ class Check:
     async def workspace(
         self, workspace: Workspace, programs: list[Declared], tools: list[Json]
     ) -> None:
-        if not os.path.isdir(workspace.folder):
-            raise BadConfig(f"{workspace.folder} is no folder; make it with `llamphouse init`")
+        require_folder(workspace.folder)
         engine = await workspace.open_engine("observer", programs)
         try:
             self.say("ok", "workspace: the config, the agent files and the database load")

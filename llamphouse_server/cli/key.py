@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access import keys
-from llamphouse_server.cli.options import add_workspace
+from llamphouse_server.cli.options import add_workspace, require_folder
 from llamphouse_server.domain.owners import Key
 from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.keys import in_use
@@ -51,11 +51,13 @@ def _add(given: Namespace) -> tuple[Json, str]:
 
 
 def _list(given: Namespace) -> tuple[list[Json], str]:
+    require_folder(given.workspace)
     found = _write(given, in_use)
     return list(map(_report, found)), "\n".join(map(_line, found)) or "There are no keys."
 
 
 def _remove(given: Namespace) -> tuple[Json, str]:
+    require_folder(given.workspace)
     key = _write(given, lambda tx: keys.remove(tx, given.name))
     return _report(key), f"Removed {key.id} ({key.name})."
 

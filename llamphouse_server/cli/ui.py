@@ -1,12 +1,10 @@
 """`llamphouse ui`."""
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from llamphouse_server.app import LLAMPHouse
 from llamphouse_server.app.adapters import ASGIAdapter
-from llamphouse_server.cli.options import add_workspace
-from llamphouse_server.domain.errors import BadConfig
+from llamphouse_server.cli.options import add_workspace, require_folder
 from llamphouse_server.http.asgi import Receive, Scope, Send
 from llamphouse_server.http.messages import Response
 from llamphouse_server.serving import Listening, serve
@@ -20,8 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    if not os.path.isdir(arguments.workspace):
-        raise BadConfig(f"there is no folder '{arguments.workspace}'; check --workspace")
+    require_folder(arguments.workspace)
     app = LLAMPHouse(adapters=[ASGIAdapter(_to_compass)], workspace=arguments.workspace)
     app.role = "observer"
     serve(app, Listening(port=arguments.port, grace=0))
