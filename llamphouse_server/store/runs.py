@@ -2,6 +2,7 @@
 
 from operator import attrgetter
 
+from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.runs import Hold, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.store.interface import Row, Tx, dump, load
@@ -104,6 +105,9 @@ def release(tx: Tx, worker: str) -> None:
 
 
 def keep_setup(tx: Tx, owner: str, id: str, content: str) -> None:
+    """A trigger deletes a setup with its last run, in any process, so ask the store each time."""
+    if tx.dialect == "postgres":  # Keeps that trigger off until the new run is committed.
+        tx.execute("SELECT pg_advisory_xact_lock_shared(hashtextextended(?, 0))", (id + owner,))
     if not tx.execute("SELECT 1 FROM setups WHERE owner = ? AND id = ?", (owner, id)).fetchone():
         sql = "INSERT INTO setups VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
         tx.execute(sql, (owner, id, content))
@@ -111,8 +115,9 @@ def keep_setup(tx: Tx, owner: str, id: str, content: str) -> None:
 
 def setup_of(tx: Tx, run: Run) -> str:
     sql = "SELECT content FROM setups WHERE owner = ? AND id = ?"
-    [(content,)] = tx.execute(sql, (run.owner, run.setup))
-    return str(content)
+    if not (row := tx.execute(sql, (run.owner, run.setup)).fetchone()):
+        raise NotFound(f"there is no run '{run.id}'")  # It has just been deleted.
+    return str(row[0])
 
 
 def _run(row: Row) -> Run:
