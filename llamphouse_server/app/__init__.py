@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from llamphouse_server.access import keyless
@@ -14,11 +13,11 @@ from llamphouse_server.api import native
 from llamphouse_server.api.site import DEFAULT_WORKSPACE, Served, Site, plain_error
 from llamphouse_server.app import options
 from llamphouse_server.app.adapters import mount as mount_adapters
-from llamphouse_server.app.governed import GovernedEngine
 from llamphouse_server.app.life import Life, hooks
 from llamphouse_server.app.workers import BaseWorker, DistributedWorker, InMemoryQueue, redis_of
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig, Fault, Unavailable
+from llamphouse_server.engine.run_rate import RunRate
 from llamphouse_server.engine.worker import Role
 from llamphouse_server.http.asgi import App, Receive, Scope, Send
 from llamphouse_server.http.cors import Cors
@@ -26,6 +25,7 @@ from llamphouse_server.http.messages import json_response
 from llamphouse_server.serving import USUAL, Listening, serve
 from llamphouse_server.tools.registry import tool_file_names
 from llamphouse_server.workspace import Workspace
+from llamphouse_server.workspace.assembly import Extras
 
 if TYPE_CHECKING:
     from llamphouse_server.access.authenticators import BaseAuth
@@ -205,19 +205,12 @@ class LLAMPHouse:
         for mounted in self._site.mounted.values() if self.role != "local" else ():
             await mounted.lifespan.startup()
             stack.push_async_callback(mounted.lifespan.shutdown)
-        time_out = self.worker.time_out if self.worker else None
-        governed = partial(GovernedEngine, time_out=time_out, rate=self.run_queue.rate_limit)
         for name, workspace in self.workspaces.items():
-            workspace.redis = self.redis
-            workspace.slots = self.worker.concurrency if self.worker else None
-            engine = await workspace.open_engine(
-                *(self.role, self.programs(), governed),
-                retention=self.retention_policy,
-                exclude_spans=self.exclude_spans,
-                tracing_store=self.tracing_store,
-            )
+            engine = await workspace.open_engine(self.role, self.programs(), self._extras())
             stack.push_async_callback(engine.close)
             stack.callback(self.served.clear)
+            if self.role == "observer":
+                engine.keep_watch()
             if self.knowledge is not None:
                 from llamphouse_server.knowledge.toolset import knowledge_of
 
@@ -229,6 +222,13 @@ class LLAMPHouse:
             )
             self.served[name] = Served(engine, gate)
             self.served.setdefault(DEFAULT_WORKSPACE, self.served[name])
+
+    def _extras(self) -> Extras:
+        worker, rate = self.worker or BaseWorker(), self.run_queue.rate_limit
+        return Extras(
+            *(worker.concurrency, worker.time_out, RunRate(*rate) if rate else None, self.redis),
+            *(self.retention_policy, self.exclude_spans, self.tracing_store),
+        )
 
     def _announces(self, workspace: Workspace) -> bool:
         """Only tool files ask. A server that has none need not write to any disk."""

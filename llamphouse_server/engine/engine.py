@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
+from llamphouse.wire import trace_context
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access.allowlist import check_allowed
@@ -19,9 +20,7 @@ from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine import admission, answers, execution, following, reports
-from llamphouse_server.engine.attempt import Attempt
 from llamphouse_server.engine.following import Batch
-from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.relay import Host, Relay
 from llamphouse_server.engine.roster import Roster
@@ -32,10 +31,12 @@ from llamphouse_server.engine.watch import Watch
 from llamphouse_server.engine.worker import SLOTLESS_WORK, Worker
 from llamphouse_server.models.catalog import Catalog
 from llamphouse_server.store import messages, outbox, runs, steps, threads, waits
-from llamphouse_server.store.interface import Database, Tx
+from llamphouse_server.store.interface import EVERYONE, Database, Tx, acting_for
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.callbacks import Callbacks
+    from llamphouse_server.engine.run_rate import RunRate
+    from llamphouse_server.tracing.tracer import Tracer
 
 T = TypeVar("T")
 
@@ -56,7 +57,9 @@ class Engine:
         # By run: the functions and the output type that a Python agent gave its model loop.
         self.code: dict[str, Host] = {}
         self.checkers: dict[str, Host] = {}
-        self.scheduler = Scheduler(database, worker, limits, self._execute)
+        self.tracer: Tracer | None = None
+        self.rate: RunRate | None = None
+        self.scheduler = Scheduler(database, worker, limits, partial(execution.execute, self))
         self._watch = Watch(self.scheduler)
         self.relay = Relay(self.scheduler)
         self._duties: list[asyncio.Task[None]] = []
@@ -70,11 +73,16 @@ class Engine:
             self.scheduler.on_moved.append(self._callbacks.note)
             self.add_duty(self._callbacks.deliver_results())
         if self._worker.role != "observer":
-            self.add_duty(self._watch.keep())
+            self.keep_watch()
+
+    def keep_watch(self) -> None:
+        """An observer needs this only if its callers follow runs."""
+        self.add_duty(self._watch.keep())
 
     def add_duty(self, work: Coroutine[None, None, None]) -> None:
-        """It goes on until the engine has drained."""
-        self._duties.append(asyncio.create_task(work))
+        """It looks after every owner's runs, until the engine has drained."""
+        with acting_for(EVERYONE):
+            self._duties.append(asyncio.create_task(work))
 
     async def drain(self, grace: float) -> None:
         """Take no more work, give running runs `grace` seconds, and hand on what is left."""
@@ -96,6 +104,8 @@ class Engine:
 
     async def close(self) -> None:
         await self.drain(0)
+        if self.tracer:
+            await self.tracer.close()
         for key in list(self.scheduler.suspended):
             self.scheduler.end_suspended(key)
         await self.toolsets.close()
@@ -109,13 +119,19 @@ class Engine:
 
     async def prepare(self, caller: Caller, roster: Roster, ask: Ask) -> tuple[Setup, Ask]:
         """All that accepting needs and that may take time, such as listing a server's tools."""
+        if self.tracer and (parent := trace_context.parse(trace_context.innermost())):
+            ask = ask._replace(ctx=ask.ctx | {"traceparent": trace_context.written(*parent)})
         ask = ask._replace(to=await self.address(caller, roster, ask.to))
         agent = roster.agent(caller, ask.to.agent or "")
         if agent.code:
             ask = ask._replace(config=await agent.code.config(self.database, ask.config or {}))
         elif ask.config:
             raise Invalid(f"the agent '{agent.id}' has no config parameters; leave 'config' out")
-        return await roster.setup(caller, agent.id, ask.overrides), ask
+        setup = await roster.setup(caller, agent.id, ask.overrides)
+        # A run's own model loop is no further run of its agent.
+        if self.rate and not (ask.overrides and ask.overrides.as_model):
+            self.rate.count(agent.id)
+        return setup, ask
 
     async def address(self, caller: Caller, roster: Roster, to: Address) -> Address:
         """With its agent: the one named, else the session's, else the default."""
@@ -262,10 +278,6 @@ class Engine:
         from llamphouse_server.engine.callbacks import Callbacks
 
         return Callbacks(self.database, self.http, self.limits.body_bytes)
-
-    async def _execute(self, attempt: Attempt) -> None:
-        journal = await Journal.open(self.scheduler, attempt)
-        await execution.execute(self, journal)
 
 
 def _run(tx: Tx, caller: Caller, id: str) -> Run:

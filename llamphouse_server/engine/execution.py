@@ -1,11 +1,16 @@
 """Executing one attempt at a run, by the module for its kind of agent, within its time."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from llamphouse_server.domain.errors import Expired
 from llamphouse_server.engine import model_loop
-from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.attempt import Attempt
+from llamphouse_server.engine.journal import Journal, Traced, traced
 from llamphouse_server.engine.scheduler import OverBudget
 
 if TYPE_CHECKING:
@@ -19,19 +24,30 @@ EXECUTORS = {
 }
 
 
-async def execute(engine: "Engine", journal: Journal) -> None:
-    terms = journal.setup.terms
-    executor = import_module(EXECUTORS[terms.kind]) if terms.kind in EXECUTORS else model_loop
-    if journal.attempt.fence == 1:
-        for warning in terms.warnings:
-            journal.attempt.warn(warning)
-    if not terms.budget_seconds:
-        await executor.execute(engine, journal)
-        return
+async def execute(engine: "Engine", attempt: Attempt) -> None:
+    if tracer := engine.tracer:
+        traced.set(Traced(tracer, attempt.run))
+    with tracer.inside(attempt.run, None) if tracer else nullcontext():
+        journal = await Journal.open(engine.scheduler, attempt)
+        terms = journal.setup.terms
+        executor = import_module(EXECUTORS[terms.kind]) if terms.kind in EXECUTORS else model_loop
+        if attempt.fence == 1:
+            for warning in terms.warnings:
+                attempt.warn(warning)
+        work = partial(executor.execute, engine, journal)
+        if budget := terms.budget_seconds:
+            work = partial(_within, budget - journal.seconds_spent(), OverBudget(), work)
+        if most := engine.scheduler.worker.time_out:
+            why = f"the run took more than {most:g} s; raise the worker's time_out"
+            work = partial(_within, most, Expired(why), work)
+        await work()
+
+
+async def _within(seconds: float, overrun: Exception, work: Callable[[], Awaitable[None]]) -> None:
     try:
-        async with asyncio.timeout(terms.budget_seconds - journal.seconds_spent()) as budget:
-            await executor.execute(engine, journal)
+        async with asyncio.timeout(seconds) as allowance:
+            await work()
     except TimeoutError:
-        if budget.expired():
-            raise OverBudget from None
+        if allowance.expired():
+            raise overrun from None
         raise

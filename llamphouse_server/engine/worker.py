@@ -55,12 +55,22 @@ class Presence:
             os.remove(os.path.join(self._folder, worker))
 
 
+class Unseen(Presence):
+    """Leaves nothing on disk."""
+
+    def arrive(self, worker: str) -> list[str]:
+        return []
+
+    def leave(self, worker: str) -> None: ...
+
+
 class Worker:
     def __init__(self, role: Role, presence: Presence, lease_seconds: float) -> None:
         self.id = new_id("worker")
         self.role, self.presence, self.lease_seconds = role, presence, lease_seconds
         self.stopping = False
         self.slots: int | None = None  # How many runs it takes at a time. Children do not count.
+        self.time_out: float | None = None  # How long it works on a run at a stretch.
         self.agents: frozenset[str] = frozenset()
         self.is_picky = False  # Other workers may have other agents, so it leaves them their runs.
         # Leases are judged by this time. It stands still while they cannot have been renewed.

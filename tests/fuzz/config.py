@@ -12,7 +12,7 @@ from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.limits import read_limits
 from llamphouse_server.engine.retention import read_policy
 from llamphouse_server.models.catalog import Catalog
-from llamphouse_server.workspace import Workspace
+from llamphouse_server.workspace import Workspace, files
 from tests.fuzz.harness import fuzz
 
 FOLDER = tempfile.TemporaryDirectory()
@@ -39,7 +39,7 @@ def check(data):
     Path(workspace.dot).mkdir(exist_ok=True)
     Path(workspace.dot, "config.json").write_bytes(data)
     try:
-        fields = workspace._config()
+        fields = files.config(workspace.dot)
     except BadConfig:
         return
     encode(fields.values)
