@@ -180,9 +180,7 @@ def _server(
 ) -> "Server | UvicornServer":
     kind: Callable[..., Server | UvicornServer] = Server
     if shared:
-        from llamphouse_server.cluster.processes import SharingServer
-
-        kind = partial(SharingServer, shared)
+        kind = partial(Server, shared=shared)
     elif listening.server == "uvicorn":
         try:
             from llamphouse_server.http.on_uvicorn import UvicornServer as kind

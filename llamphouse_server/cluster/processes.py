@@ -14,13 +14,9 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from llamphouse import system
 from llamphouse_server.domain.errors import BadConfig
-from llamphouse_server.http.asgi import App
-from llamphouse_server.http.connection import Connection
-from llamphouse_server.http.server import Server
 
 CHILD = "LLAMPHOUSE_PROCESS"
 POLL_SECONDS = 0.1
@@ -98,27 +94,3 @@ def join_parent(stop: Callable[[], None]) -> socket.socket:
     listener = system.borrow_socket(pipe.readline().decode())
     threading.Thread(target=obey, name="llamphouse-parent", daemon=True).start()
     return listener
-
-
-class SharingServer(Server):
-    """Takes its connections from `shared`, in place of the port that a server opens."""
-
-    def __init__(self, shared: socket.socket, app: App, **options: Any) -> None:
-        super().__init__(app, **options)
-        self.shared = shared
-
-    async def start(self) -> None:
-        self.host, self.port = "127.0.0.1", 0
-        await super().start()
-        self._listener.close()
-        # asyncio sets this only on sockets that it made, and accepted ones inherit it.
-        self.shared.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._listener = await self.loop.create_server(
-            lambda: Connection(self),
-            sock=self.shared,
-            backlog=1,  # It accepts this many at a time, and so leaves some to the others.
-            ssl=self.tls,
-            ssl_handshake_timeout=self.limits.header_timeout if self.tls else None,
-        )
-        self.shared.listen(BACKLOG)
-        self.port = self.shared.getsockname()[1]

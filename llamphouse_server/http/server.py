@@ -2,9 +2,11 @@
 
 import asyncio
 import contextvars
+import socket
 import ssl
 import time
 from collections.abc import Callable, Coroutine
+from typing import Any
 
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.connection import Connection
@@ -27,7 +29,10 @@ class Server:
         tls: ssl.SSLContext | None = None,
         access_log: Callable[[str], None] | None = None,
         limits: ServerLimits = DEFAULT_LIMITS,
+        shared: socket.socket | None = None,
     ) -> None:
+        """`shared` is a socket that other processes listen on too, to serve in place of `port`."""
+        self._shared = shared
         self.app = app
         self.host = host
         self.port = port
@@ -43,12 +48,17 @@ class Server:
         """Run the app's start-up, then listen. Raises what the start-up does, or OSError."""
         self.loop = asyncio.get_running_loop()
         self._context = contextvars.copy_context()
+        place: dict[str, Any] = {"host": self.host, "port": self.port}
+        if self._shared:
+            # asyncio sets this only on sockets that it made, and accepted ones inherit it.
+            self._shared.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            # It accepts `backlog` connections at a time, and so leaves some to the others.
+            place = {"sock": self._shared, "backlog": 1}
         await self.lifespan.startup()
         try:
             self._listener = await self.loop.create_server(
                 lambda: Connection(self),
-                self.host,
-                self.port,
+                **place,
                 ssl=self.tls,
                 ssl_handshake_timeout=self.limits.header_timeout if self.tls else None,
             )
