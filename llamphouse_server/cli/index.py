@@ -23,6 +23,7 @@ async def _index_all(workspace: Workspace) -> int:
     engine = await workspace.open_engine("observer")
     try:
         knowledge = knowledge_of(engine)
+        await knowledge.tidier.sweep()
         if not (shelves := knowledge.shelves(engine.roster.agents.values())):
             raise BadConfig(
                 'no agent in .lampson/agents has folders to index; give one "knowledge": ["./docs"]'

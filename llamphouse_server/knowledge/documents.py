@@ -5,7 +5,6 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from importlib.util import find_spec
 
 from llamphouse_server.knowledge import office
 from llamphouse_server.knowledge.chunking import LONGEST_HEADING, pieces
@@ -33,14 +32,18 @@ def is_converted(name: str) -> bool:
 
 def missing_library(name: str) -> str | None:
     reader = office.READERS.get(kind_of(name))
-    return reader.library if reader and not find_spec(reader.module) else None
+    return reader.library if reader and not reader.is_installed else None
+
+
+def needs(library: str) -> str:
+    return f"needs the library {library}; install the 'documents' extra, or: pip install {library}"
 
 
 def pages_of(name: str, data: bytes) -> list[str]:
     """The text of each page, slide or sheet. Other files are one page."""
     kind = kind_of(name)
     if library := missing_library(name):
-        raise Unreadable(f"needs the library {library}; install llamphouse's 'documents' extra")
+        raise Unreadable(needs(library))
     if kind in office.READERS:
         try:
             return list(office.READERS[kind].pages(data))

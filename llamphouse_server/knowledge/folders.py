@@ -32,7 +32,11 @@ class Folder(NamedTuple):
     name: str
     path: str  # From the workspace.
     vision: str | None = None
-    owner: str = WORKSPACE
+
+    @property
+    def id(self) -> str:
+        """That of its index."""
+        return hashlib.sha256(ascii((self.path, self.vision)).encode()).hexdigest()
 
 
 def read_folders(agent: Declared) -> tuple[list[Folder], bool]:
@@ -59,7 +63,7 @@ def where(premises: Premises, folder: Folder) -> str:
     if not os.path.isdir(path):
         raise BadConfig(
             f"knowledge_space_unavailable: the folder of '{folder.name}' is missing; restore it,"
-            " or correct the agent's 'knowledge'"
+            " or correct the agent's 'knowledge', where a relative path starts at the workspace"
         )
     pairs = zip_longest(path.split(os.sep), os.path.realpath(premises.folder).split(os.sep))
     beyond = [name for name, _ in dropwhile(lambda pair: pair[0] == pair[1], pairs) if name]
@@ -67,7 +71,7 @@ def where(premises: Premises, folder: Folder) -> str:
         os.path.join(os.path.realpath(each), "").casefold() for each in premises.private
     )
     hidden = any(map(is_protected, beyond)) or os.path.join(path, "").casefold().startswith(private)
-    if hidden and folder.owner == WORKSPACE:
+    if hidden:
         raise BadConfig(
             f"the folder of '{folder.name}' is protected: no tool reaches .lampson, the state,"
             " .git or .env; move the documents out of it"
@@ -77,11 +81,8 @@ def where(premises: Premises, folder: Folder) -> str:
 
 def shelf_of(premises: Premises, folder: Folder) -> Shelf:
     vision = premises.engine.catalog.chain(folder.vision)[0] if folder.vision else None
-    id = folder.name
-    if folder.owner == WORKSPACE:
-        id = hashlib.sha256(ascii((folder.path, folder.vision)).encode()).hexdigest()
     listing = partial(asyncio.to_thread, _sources, premises, folder, vision)
-    return Shelf(folder.owner, id, folder.name, listing)
+    return Shelf(WORKSPACE, folder.id, folder.name, listing)
 
 
 def escaped(path: str) -> str:

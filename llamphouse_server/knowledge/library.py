@@ -159,9 +159,7 @@ class Library:
     async def drop(self, shelf: Shelf) -> None:
         await self.stop(shelf)
         with acting_for(shelf.owner):
-            if space := await self._database.read(
-                partial(spaces.find, owner=shelf.owner, id=shelf.id)
-            ):
+            if space := await self._database.read(lambda tx: spaces.find(tx, *shelf[:2])):
                 emptied = space._replace(embedding=None)  # Its collection goes in one piece.
                 await Indexer(self._database, self.meanings, emptied).update((), Progress())
                 await self._database.write(partial(spaces.delete, space=space))

@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 LARGEST_UNPACKED = 2**29
@@ -16,6 +17,10 @@ class Reader(NamedTuple):
     module: str
     library: str
     pages: Callable[[bytes], Iterable[str]]
+
+    @property
+    def is_installed(self) -> bool:
+        return find_spec(self.module) is not None
 
 
 def scans(data: bytes, page: int) -> list[tuple[str, bytes]]:

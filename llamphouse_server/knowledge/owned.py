@@ -1,100 +1,182 @@
-"""The spaces that a user owns. Their files are in the state folder, and are searched live."""
+"""The spaces that a user owns. Their files are in the store, for every process and backup."""
 
 import asyncio
-import os
 import shutil
 import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import Invalid, NotFound, TooLarge
+from llamphouse_server.domain.errors import Conflict, Invalid, NotFound, TooLarge
 from llamphouse_server.domain.fields import Fields, storable
 from llamphouse_server.knowledge import folders
 from llamphouse_server.knowledge.documents import LARGEST_FILE
-from llamphouse_server.knowledge.folders import Folder
+from llamphouse_server.knowledge.indexing import Source
 from llamphouse_server.knowledge.library import Library, Shelf
-from llamphouse_server.store import records
-from llamphouse_server.tools.files.confined import Refused, Root, explained
+from llamphouse_server.knowledge.stores import members
+from llamphouse_server.store import records, uploads
+from llamphouse_server.store.interface import Tx
+from llamphouse_server.tools.files.confined import is_protected
 from llamphouse_server.tools.registry import Premises
 
 KIND = "space"
+# In a space's record. Without it, its files are still where 0.1.0 put them: in a state folder.
+IN_STORE = "in_store"
 
 
 class OwnedSpaces:
     """A space is `{id, name, created_at}`. Another owner's is `NotFound`."""
 
     def __init__(self, premises: Premises, library: Library) -> None:
-        self._premises, self._library = premises, library
-        self._database = premises.engine.database
+        self._library, self._database = library, premises.engine.database
+        self._on_disk = Path(premises.state, "spaces")
 
     async def create(self, owner: str, name: str) -> Json:
         Fields({"name": name}, "the space").name("name")
         space: Json = {"id": new_id("space"), "name": name, "created_at": int(time.time())}
-        await asyncio.to_thread(os.makedirs, self.folder(owner, space["id"]).path, 0o700)
-        await self._database.write(lambda tx: records.put(tx, owner, KIND, space["id"], space))
+        record = space | {IN_STORE: True}
+        await self._database.write(lambda tx: records.put(tx, owner, KIND, space["id"], record))
         return space
 
-    async def every(self, owner: str) -> list[Json]:
-        return await self._database.read(partial(records.every, owner=owner, kind=KIND))
+    async def shelves(self, owner: str) -> list[Shelf]:
+        return [self._shelf(owner, space["id"]) for space in await self._every(owner)]
+
+    async def listing(self, owner: str) -> list[Json]:
+        """Each with its `files`, or with the `problem` that hides them."""
+        found = await self._every(owner)
+        states = await asyncio.gather(*(self._state(self._shelf(owner, s["id"])) for s in found))
+        return [
+            {key: space[key] for key in ("id", "name", "created_at")} | state
+            for space, state in zip(found, states, strict=True)
+        ]
 
     async def delete(self, owner: str, id: str) -> None:
-        await self._library.drop(await self._shelf(owner, id))
-        await asyncio.to_thread(shutil.rmtree, self.folder(owner, id).path, ignore_errors=True)
-        await self._database.write(lambda tx: records.delete(tx, owner, KIND, id))
+        """The record goes last, so that a deletion which is cut short can be repeated."""
 
-    async def files(self, owner: str, id: str) -> list[Json]:
-        """Each has its `path`, whether it is `indexed` yet, and any `problem`."""
-        shelf = await self._shelf(owner, id)
-        await self._library.settle(shelf, 1)
-        known = await self._library.documents(shelf)
-        return [
+        def empty(tx: Tx) -> None:
+            _find(tx, owner, id, lock=True)
+            for file in records.every(tx, owner, members(id)):
+                _remove(tx, owner, id, file["path"])
+
+        def end(tx: Tx) -> None:
+            empty(tx)
+            records.delete(tx, owner, KIND, id)
+
+        await self._database.write(empty)
+        await self._library.drop(self._shelf(owner, id))
+        await asyncio.to_thread(shutil.rmtree, self._on_disk / id, ignore_errors=True)
+        await self._database.write(end)
+
+    async def add_file(self, owner: str, id: str, path: str, content: bytes) -> None:
+        """It replaces a file of that path."""
+        path = path.replace("\\", "/")
+        if not storable(path) or any(map(_is_barred, path.split("/"))):
+            raise Invalid("a file's path must be relative, with no hidden name in it; rename it")
+        if len(content) > LARGEST_FILE:
+            raise TooLarge(f"a file may have at most {LARGEST_FILE >> 20} MiB; split it")
+
+        def add(tx: Tx) -> None:
+            _find(tx, owner, id, lock=True)
+            _put(tx, owner, id, path, content)
+
+        await self._take_in(owner, id)
+        await self._database.write(add)
+        self._library.refresh(self._shelf(owner, id))
+
+    async def remove_file(self, owner: str, id: str, path: str) -> None:
+        def remove(tx: Tx) -> None:
+            _find(tx, owner, id, lock=True)
+            if not (storable(path) and _remove(tx, owner, id, path)):
+                raise NotFound(f"there is no file {path[:100]!r}")
+
+        await self._take_in(owner, id)
+        await self._database.write(remove)
+        await self._library.settle(self._shelf(owner, id))
+
+    async def _every(self, owner: str) -> list[Json]:
+        return await self._database.read(partial(records.every, owner=owner, kind=KIND))
+
+    def _shelf(self, owner: str, id: str) -> Shelf:
+        async def content(upload: str) -> bytes:
+            return await self._database.read(partial(uploads.get, owner=owner, id=upload))
+
+        async def sources() -> list[Source]:
+            await self._take_in(owner, id)
+            held = await self._database.read(partial(records.every, owner=owner, kind=members(id)))
+            return [
+                Source(folders.escaped(path), path, upload, partial(content, upload))
+                for path, upload in sorted((file["path"], file["upload"]) for file in held)
+            ]
+
+        return Shelf(owner, id, id, sources)
+
+    async def _state(self, shelf: Shelf) -> Json:
+        try:
+            await self._library.settle(shelf, 1)
+            sources, known = await shelf.sources(), await self._library.documents(shelf)
+        except Conflict as fault:
+            return {"files": [], "problem": str(fault)}
+        files = [
             {
                 "path": source.filename,
                 "indexed": bool((document := known.get(source.name)) and document.whole),
                 "problem": document and document.problem,
             }
-            for source in await shelf.sources()
+            for source in sources
         ]
+        return {"files": files}
 
-    async def add_file(self, owner: str, id: str, path: str, content: bytes) -> None:
-        """It replaces a file of that path."""
-        shelf = await self._shelf(owner, id)
-        if len(content) > LARGEST_FILE:
-            raise TooLarge(f"a file may have at most {LARGEST_FILE >> 20} MiB; split it")
-        await asyncio.to_thread(self._change, self.folder(owner, id), path, content)
-        self._library.refresh(shelf)
+    async def _take_in(self, owner: str, id: str) -> None:
+        """Move its files from this machine's state folder into the store, unless that is done."""
 
-    async def remove_file(self, owner: str, id: str, path: str) -> None:
-        shelf = await self._shelf(owner, id)
-        await asyncio.to_thread(self._change, self.folder(owner, id), path, None)
-        await self._library.settle(shelf)
+        def take(tx: Tx, path: str, content: bytes) -> None:
+            if IN_STORE not in _find(tx, owner, id, lock=True):
+                _put(tx, owner, id, path, content)
 
-    def folder(self, owner: str, id: str) -> Folder:
-        path = os.path.abspath(os.path.join(self._premises.state, "spaces", id))
-        return Folder(id, path, owner=owner)
+        def end(tx: Tx) -> None:
+            records.put(tx, owner, KIND, id, _find(tx, owner, id, lock=True) | {IN_STORE: True})
 
-    async def _shelf(self, owner: str, id: str) -> Shelf:
-        find = partial(records.get, owner=owner, kind=KIND, id=id)
-        if not storable(id) or await self._database.peek(find) is None:
-            raise NotFound(f"there is no knowledge space {id[:100]!r}")
-        return folders.shelf_of(self._premises, self.folder(owner, id))
+        find = partial(_find, owner=owner, id=id)
+        if IN_STORE in await self._database.peek(find):
+            return
+        if not (folder := self._on_disk / id).is_dir():
+            if IN_STORE in await self._database.peek(find):  # Another was quicker.
+                return
+            raise Conflict(
+                f"the files of the space {id} are in the state folder of the server that made it;"
+                " open it once there, or delete it"
+            )
+        with suppress(FileNotFoundError):  # Another has taken them all.
+            for file in sorted(folder.rglob("[!.]*")):
+                if file.is_file():
+                    path, content = (
+                        file.relative_to(folder),
+                        await asyncio.to_thread(file.read_bytes),
+                    )
+                    await self._database.write(partial(take, path=path.as_posix(), content=content))
+            await self._database.write(end)
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
-    def _change(self, folder: Folder, path: str, content: bytes | None) -> None:
-        base, parts = folders.where(self._premises, folder), path.replace("\\", "/").split("/")
-        if not storable(path) or any(not part or folders.is_skipped(part) for part in parts):
-            raise Invalid("a file's path must be relative, with no hidden name in it; rename it")
-        try:
-            with explained(path):
-                target = os.path.join(base, *Root(base).spelled("/".join(parts)))
-                if content is None:
-                    return os.remove(target)
-                os.makedirs(os.path.dirname(target), exist_ok=True)
-                with open(draft := os.path.join(base, f".{new_id('draft')}"), "xb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                return os.replace(draft, target)
-        except Refused as refusal:
-            fault = NotFound if str(refusal).startswith("not_found") else Invalid
-            raise fault(str(refusal)) from None
+
+def _find(tx: Tx, owner: str, id: str, *, lock: bool = False) -> Json:
+    if not (space := storable(id) and records.get(tx, owner, KIND, id, lock=lock)):
+        raise NotFound(f"there is no knowledge space {id[:100]!r}")
+    return space
+
+
+def _is_barred(name: str) -> bool:
+    return not name or folders.is_skipped(name) or is_protected(name)
+
+
+def _put(tx: Tx, owner: str, space: str, path: str, content: bytes) -> None:
+    _remove(tx, owner, space, path)
+    uploads.put(tx, owner, upload := new_id("upload"), content)
+    records.put(tx, owner, members(space), path, {"path": path, "upload": upload})
+
+
+def _remove(tx: Tx, owner: str, space: str, path: str) -> bool:
+    if file := records.get(tx, owner, members(space), path):
+        uploads.delete(tx, owner, file["upload"])
+    return records.delete(tx, owner, members(space), path)

@@ -1,7 +1,7 @@
 """`knowledge_search`, `read` for `kb://` addresses, and `file_search`."""
 
-import re
-from collections.abc import Callable, Iterable
+import asyncio
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import cast
 
@@ -18,11 +18,13 @@ from llamphouse_server.engine.functions import Functions
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.setup import setup_of
 from llamphouse_server.engine.toolsets import Offer
-from llamphouse_server.knowledge import documents, file_search, folders, showing
+from llamphouse_server.knowledge import documents, file_search, folders, office, opening, showing
 from llamphouse_server.knowledge.folders import Folder
 from llamphouse_server.knowledge.library import Library, Shelf
 from llamphouse_server.knowledge.owned import OwnedSpaces
 from llamphouse_server.knowledge.retrieval import Retrieval, read_retrieval
+from llamphouse_server.knowledge.tidying import BRIEFLY, EVERY_SECONDS, Tidier
+from llamphouse_server.tools.built_in import BuiltIns
 from llamphouse_server.tools.files.toolset import Files, read
 from llamphouse_server.tools.registry import Premises
 
@@ -37,7 +39,9 @@ class Knowledge:
         self._premises, engine = premises, premises.engine
         self.library = Library(engine.database, engine.catalog, read_retrieval(premises.config))
         self.spaces = OwnedSpaces(premises, self.library)
-        self._files = Files(premises)
+        self.tidier = Tidier(premises, self.library)
+        self._files, self._stored = Files(premises), BuiltIns([_read_stored], SOURCE)
+        self._lacking: dict[Folder, list[str]] = {}
         self._functions = Functions([read, *self._tools()], SOURCE)
 
     def use(self, retrieval: object) -> None:
@@ -47,15 +51,21 @@ class Knowledge:
 
     async def offer(self, agent: Declared, owner: str) -> Offer:
         own, owners = folders.read_folders(agent)
-        for folder in own:
-            folders.where(self._premises, folder)
+        try:
+            for folder in own:
+                folders.where(self._premises, folder)
+        except BadConfig:
+            await self.tidier.sweep(BRIEFLY)
+            raise
+        await self.tidier.note_use(agent, own)
+        warnings = [warning for folder in own for warning in await self._warnings(folder)]
         reach = {"folders": [list(folder) for folder in own], "owners": owners}
         search = self._functions.specs["knowledge_search"]._replace(options=reach)
         listed = [s for s in (await self._files.offer(agent, owner)).tools if s.name == "read"]
         plain = self._functions.specs["read"]._replace(description=READ_ONLY_HERE)
         opener = listed[0] if listed else plain
         options = reach | {"read": opener.options}  # None where it has no `read` of its own.
-        return Offer((search, opener._replace(source=SOURCE, options=options)))
+        return Offer((search, opener._replace(source=SOURCE, options=options)), "", tuple(warnings))
 
     async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
         try:
@@ -70,15 +80,10 @@ class Knowledge:
 
     async def locate(self, run: Run, path: str) -> tuple[str, str]:
         """The folder of a `kb://` address, and the path within it."""
-        folder, inner = await self._address(run, path)
+        options, (name, inner) = await self._options(run), _parts(path)
+        known = {folder.name: folder for folder in _folders(options)}
+        folder = known[_one_of(known, name)]
         return folders.where(self._premises, folder), folders.unescaped(inner) or "."
-
-    async def reach(self, owner: str, options: Json) -> dict[str, Folder]:
-        """By the names that addresses have."""
-        owned = await self.spaces.every(owner) if options.get("owners") else []
-        every = [Folder(*folder) for folder in options.get("folders", ())]
-        every += [self.spaces.folder(owner, space["id"]) for space in owned]
-        return {folder.name: folder for folder in every}
 
     def shelves(self, agents: Iterable[Declared]) -> list[Shelf]:
         """The folders of these agents, each once."""
@@ -87,33 +92,42 @@ class Knowledge:
         return list({shelf.id: shelf for shelf in shelves}.values())
 
     async def close(self) -> None:
+        await self.tidier.close()
         await self.library.close()
 
-    async def _address(self, run: Run, path: str) -> tuple[Folder, str]:
+    async def _reach(self, owner: str, options: Json) -> dict[str, Shelf]:
+        """By the names that addresses have."""
+        every = [folders.shelf_of(self._premises, folder) for folder in _folders(options)]
+        every += await self.spaces.shelves(owner) if options.get("owners") else []
+        return {shelf.name: shelf for shelf in every}
+
+    async def _options(self, run: Run) -> Json:
         tools = (await setup_of(self._premises.engine.database, run)).tools
-        options = next((s.options for s in tools.values() if s.source == SOURCE), None)
-        reach = await self.reach(run.owner, options or {})
-        name, _, inner = path.removeprefix("kb://").partition("/")
-        if name not in reach:
-            raise ToolError(f"knowledge_space_not_found: {nearest(name, reach)}")
-        return reach[name], inner
+        return next((s.options for s in tools.values() if s.source == SOURCE), None) or {}
+
+    async def _warnings(self, folder: Folder) -> list[str]:
+        """A missing library is for the operator to hear of, and not only for the model."""
+        if folder not in self._lacking and not all(r.is_installed for r in office.READERS.values()):
+            sources = await folders.shelf_of(self._premises, folder).sources()
+            lacking = {documents.missing_library(source.filename) for source in sources}
+            self._lacking[folder] = sorted(filter(None, lacking))
+        missing = self._lacking.get(folder, ())
+        return [f"a file in '{folder.name}' {documents.needs(library)}" for library in missing]
 
     async def _read(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
-        path, own = str(request["args"].get("path")), (spec.options or {})["read"]
-        if not (own or path.startswith("kb://")):
+        path, options = str(request["args"].get("path")), spec.options or {}
+        if path.startswith("kb://"):
+            reach, (name, inner) = await self._reach(run.owner, options), _parts(path)
+            shelf = reach[_one_of(reach, name)]
+            if opening.is_converted(inner):
+                return Outcome("done", await opening.converted(self.library, shelf, inner))
+            if shelf.owner != folders.WORKSPACE:
+                return await self._stored.call(
+                    run, spec._replace(options={"shelf": shelf}), request
+                )
+        elif not options["read"]:
             raise ToolError("this agent can read only the kb:// addresses of knowledge_search")
-        file = re.sub(r"#(page|part)=\d+\Z", "", path)
-        place = path[len(file) :]
-        looked_at = documents.kind_of(file) in documents.IMAGES and not place
-        if path.startswith("kb://") and documents.is_converted(file) and not looked_at:
-            folder, inner = await self._address(run, file)
-            shelf = folders.shelf_of(self._premises, folder)
-            await self.library.settle(shelf)
-            name = folders.escaped(folders.unescaped(inner))
-            return Outcome(
-                "done", showing.document(file, place, *await self.library.content(shelf, name))
-            )
-        own = own or {"paths": [], "confines": True}
+        own = options["read"] or {"paths": [], "confines": True}
         return await self._files.call(run, spec._replace(options=own), request)
 
     def _tools(self) -> list[Callable[..., object]]:
@@ -128,11 +142,9 @@ class Knowledge:
                 limit: How many passages, from 1 to 10.
                 space: Only the space of this name.
             """
-            reach = await self.reach(ctx["owner"], ctx["options"])
-            if space and space not in reach:
-                raise ToolError(f"knowledge_space_not_found: {nearest(space, reach)}")
             try:
-                shelves = [folders.shelf_of(premises, reach[n]) for n in reach if space in ("", n)]
+                reach = await self._reach(ctx["owner"], ctx["options"])
+                shelves = [reach[_one_of(reach, space)]] if space else list(reach.values())
                 count = min(max(limit, 1), MOST_RESULTS)
                 return showing.results(await library.search(shelves, query, count))
             except Fault as fault:
@@ -148,6 +160,36 @@ class Knowledge:
             return showing.file_results(*found, room=engine.limits.tool_result_characters)
 
         return [knowledge_search, search_files]
+
+
+@tool(name="read")
+async def _read_stored(
+    ctx: Json, path: str, offset: int | None = None, limit: int | None = None
+) -> object:
+    """The model is shown the declaration of the usual `read`."""
+    return await opening.stored(ctx["options"]["shelf"], _parts(path)[1], offset, limit)
+
+
+def _folders(options: Json) -> list[Folder]:
+    return [Folder(*folder[: len(Folder._fields)]) for folder in options.get("folders", ())]
+
+
+def _parts(address: str) -> tuple[str, str]:
+    name, _, inner = address.removeprefix("kb://").partition("/")
+    return name, inner
+
+
+def _one_of(names: Collection[str], name: str) -> str:
+    if name not in names:
+        raise ToolError(f"knowledge_space_not_found: {nearest(name, names)}")
+    return name
+
+
+async def keep_tidy(engine: Engine) -> None:
+    """A duty, since a workspace whose agents list no folder any more never opens this toolset."""
+    while SOURCE in engine.toolsets.sources:
+        await knowledge_of(engine).tidier.sweep()
+        await asyncio.sleep(EVERY_SECONDS)
 
 
 def knowledge_of(engine: Engine) -> Knowledge:

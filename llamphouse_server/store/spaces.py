@@ -44,6 +44,10 @@ def find(tx: Tx, owner: str, id: str) -> Space | None:
     return Space(owner, row[0], row[1] and load(row[1])) if row else None
 
 
+def ids_of(tx: Tx, owner: str) -> list[str]:
+    return [id for (id,) in tx.execute("SELECT id FROM spaces WHERE owner = ?", (owner,))]
+
+
 def create(tx: Tx, owner: str, id: str) -> Space:
     sql = "INSERT INTO spaces (owner, id) VALUES (?, ?) ON CONFLICT (owner, id) DO NOTHING"
     tx.execute(sql, (owner, id))

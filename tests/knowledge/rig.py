@@ -7,6 +7,7 @@ import zlib
 from contextlib import asynccontextmanager
 from functools import wraps
 
+from llamphouse.testing import call
 from llamphouse_server.knowledge.indexing import Source
 from llamphouse_server.knowledge.library import Shelf
 from llamphouse_server.knowledge.toolset import knowledge_of
@@ -35,6 +36,23 @@ async def opened(folder, retrieval=None):
         await engine.close()
 
 
+def furnish(stage, files, **agent):
+    for name, content in files.items():
+        (path := stage.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    stage.write("agents/clerk.agent.json", {"knowledge": ["./docs"]} | agent)
+
+    def use(tool, **arguments):
+        stage.model.script(call(tool, **arguments), lambda seen: seen.results[0])
+        clients.extend([] if clients else [stage.client()])
+        text = clients[0].ask("Go", agent="clerk")["text"]
+        assert str(stage.folder) not in text
+        return text
+
+    clients = []
+    return use
+
+
 def shelf(texts, owner="local", id="shelf"):
     """`texts` is by file name, and may change later."""
 
@@ -54,7 +72,7 @@ def listed(texts):
 def synchronous(test):
     @wraps(test)
     def run(*arguments, **fixtures):
-        asyncio.run(test(*arguments, **fixtures))
+        return asyncio.run(test(*arguments, **fixtures))
 
     return run
 

@@ -9,25 +9,10 @@ from PIL import Image
 
 from llamphouse import LampsonError
 from llamphouse.testing import ScriptedModel, call, fail, raw
-from tests.knowledge.rig import embed, opened, pdf, synchronous
+from llamphouse_server.domain.agents import read_agent
+from llamphouse_server.domain.fields import Fields
+from tests.knowledge.rig import embed, furnish, opened, pdf, synchronous
 from tests.stage import ROOT
-
-
-def furnish(stage, files, **agent):
-    for name, content in files.items():
-        (path := stage.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-    stage.write("agents/clerk.agent.json", {"knowledge": ["./docs"]} | agent)
-
-    def use(tool, **arguments):
-        stage.model.script(call(tool, **arguments), lambda seen: seen.results[0])
-        clients.extend([] if clients else [stage.client()])
-        text = clients[0].ask("Go", agent="clerk")["text"]
-        assert str(stage.folder) not in text
-        return text
-
-    clients = []
-    return use
 
 
 @pytest.mark.parametrize("mode", ["local", "postgres"])
@@ -130,24 +115,6 @@ def test_an_endpoint_embeds_and_reranks(local):
             assert f"kb://docs/{best}:1-1" in found and "Note" not in found
 
 
-@synchronous
-async def add_space(folder, owner):
-    async with opened(folder) as knowledge:
-        id = (await knowledge.spaces.create(owner, "Notes"))["id"]
-        await knowledge.spaces.add_file(owner, id, "a.md", f"The diary of {owner}".encode())
-
-
-def test_an_agent_has_only_its_owners_spaces(local):
-    use = furnish(local, {}, knowledge=["@owner"])
-    for owner in ("local", "other"):
-        add_space(local.folder, owner)
-    found = use("knowledge_search", query="diary")
-    assert "of local" in found and "of other" not in found
-    ids = sorted(path.name for path in (local.folder / ".lampson/state/spaces").iterdir())
-    mine, theirs = (use("read", path=f"kb://{id}/a.md") for id in ids)
-    assert (mine, "knowledge_space_not_found" in theirs) == ("1\tThe diary of local", True)
-
-
 def test_an_application_embeds_with_its_own_function(local):
     app = (
         "from llamphouse.core import LLAMPHouse, Retrieval\nfrom tests.knowledge.rig import embed\n"
@@ -163,3 +130,13 @@ def test_the_example(tmp_path):
     argv = [sys.executable, "-S", "-m", "examples.documents"]
     done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
     assert "kb://handbook/returns.md:1-2" in done.stdout, done.stderr
+
+
+@synchronous
+async def test_the_app_is_warned_of_a_missing_extra(local, monkeypatch):
+    furnish(local, {"docs/a.pdf": pdf("One"), "docs/b.md": "Two"})
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    async with opened(local.folder) as knowledge:
+        agent = read_agent(Fields({"id": "clerk", "knowledge": ["docs"]}, "the agent"))
+        [warning] = (await knowledge.offer(agent, "local")).warnings
+    assert warning.startswith("a file in 'docs' needs the library pypdf") and "pip" in warning

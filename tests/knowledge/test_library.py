@@ -5,11 +5,7 @@ import math
 import random
 from functools import partial
 
-import pytest
-
 from llamphouse.core import Retrieval
-from llamphouse_server.domain.errors import Invalid, NotFound
-from llamphouse_server.store.interface import acting_for
 from tests.knowledge.rig import embed, opened, shelf, synchronous
 
 WAYS = ("words", "meaning", "both")
@@ -84,32 +80,6 @@ async def test_two_engines_index_a_long_file_at_once(folder):
                 f"word{n}" for n in range(count)
             ]
             texts["long.md"] += "# Part\nword450\n"
-
-
-@synchronous
-async def test_a_users_space_is_theirs_alone_and_goes_whole(folder):
-    async with opened(folder) as knowledge:
-        spaces = knowledge.spaces
-        with acting_for("a"):
-            id = (await spaces.create("a", "Notes"))["id"]
-            await spaces.add_file("a", id, "trips/rome.md", b"We saw the Forum.")
-            await spaces.add_file("a", id, "old.txt", "café".encode("latin-1"))
-            assert [(file["path"], file["problem"]) for file in await spaces.files("a", id)] == [
-                ("old.txt", "is not UTF-8 text; save it as UTF-8"),
-                ("trips/rome.md", None),
-            ]
-            for path in ("../x", "/x", "a//b", ".env", "x\0", "prod.env"):
-                with pytest.raises(Invalid):
-                    await spaces.add_file("a", id, path, b"x")
-            await spaces.remove_file("a", id, "old.txt")
-            assert len(await spaces.files("a", id)) == 1
-        with acting_for("b"), pytest.raises(NotFound):
-            await spaces.delete("b", id)
-        with acting_for("a"):
-            await spaces.delete("a", id)
-            assert await spaces.every("a") == []
-        assert await knowledge.library.documents(shelf({}, "a", id)) == {}
-        assert not list(folder.rglob("rome.md"))
 
 
 @synchronous

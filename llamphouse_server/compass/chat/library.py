@@ -42,8 +42,7 @@ async def share_digest(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 async def spaces(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     from llamphouse_server.knowledge.folders import read_folders
 
-    owned, owner = _spaces(visit), visit.caller.owner
-    found = [s | {"files": await owned.files(owner, s["id"])} for s in await owned.every(owner)]
+    found = await _spaces(visit).listing(visit.caller.owner)
     readers = [
         agent.id
         for agent in visit.engine.roster.usable(visit.caller)

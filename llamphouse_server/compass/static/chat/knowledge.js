@@ -8,7 +8,7 @@ import { badge, button, card, code, confirm, disclosure, empty, heading, notice,
 import { base64Of, filePicker } from "./files.js";
 import { askTitle, showShelf } from "./shelf.js";
 
-function spaceCard({ id, name, files }) {
+function spaceCard({ id, name, files, problem }) {
   const address = path`chat/spaces/${id}`;
   const picker = filePicker(`Files for ${name}`, async (chosen) => {
     for (const file of chosen) {
@@ -27,7 +27,7 @@ function spaceCard({ id, name, files }) {
       button("Remove", async () => (await send("DELETE", `${address}/files`, { path }), reload()), "quiet small"),
     );
   const controls = h(".row", picker, button("Add files", () => picker.click(), "small"), button("Delete space", remove, "small danger"));
-  return card(null, h(".row.between", h("h2", name), controls), files.length ? files.map(file) : h("p.muted", "No files yet."));
+  return card(null, h(".row.between", h("h2", name), controls), problem ? notice(sentence(problem)) : files.length ? files.map(file) : h("p.muted", "No files yet."));
 }
 
 function digestCard({ on, preview }) {
