@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from llamphouse_server.knowledge import documents, terms, vision
+from llamphouse_server.knowledge import documents, office, terms, vision
 from llamphouse_server.knowledge.chunking import USUAL_BYTES
 from llamphouse_server.knowledge.documents import Unreadable
 from llamphouse_server.knowledge.meanings import Meanings
@@ -133,9 +133,10 @@ def _is_indexed(source: Source, known: Document | None) -> bool:
 
 def _recipe(source: Source) -> str:
     """What a file's chunks depend on, besides its content."""
-    missing = documents.missing_library(source.filename)
-    pictured = source.vision and documents.kind_of(source.filename) in (".pdf", *documents.IMAGES)
-    return f"{source.chunk_bytes} {missing} {pictured and source.vision and source.vision.id}"
+    missing, kind = documents.missing_library(source.filename), documents.kind_of(source.filename)
+    pictured = source.vision and kind in (".pdf", *documents.IMAGES)
+    recipe = f"{source.chunk_bytes} {missing} {pictured and source.vision and source.vision.id}"
+    return f"{recipe} {office.EDITION}" if kind in office.READERS else recipe
 
 
 def _stamp(source: Source) -> str:

@@ -1,4 +1,7 @@
-"""PDF and Office files as pages of Markdown, through the libraries of the `documents` extra."""
+"""PDF and Office files as pages of Markdown, through the libraries of the `documents` extra.
+
+A hidden sheet or slide is an empty page: its author did not mean it for readers.
+"""
 
 import io
 import logging
@@ -10,6 +13,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+from llamphouse_server.knowledge import word
+
+EDITION = 2  # Raise it when a reader gives other text, so that indexes are made again.
 LARGEST_UNPACKED = 2**29
 
 
@@ -34,7 +40,17 @@ def _pdf(data: bytes) -> Any:
 
 
 def _pdf_pages(data: bytes) -> Iterator[str]:
-    return (page.extract_text() for page in _pdf(data).pages)
+    return ("\n".join([page.extract_text(), *_filled_in(page)]) for page in _pdf(data).pages)
+
+
+def _filled_in(page: Any) -> Iterator[str]:
+    """A form's answers are no part of its page's text."""
+    for note in (each.get_object() for each in page.annotations or ()):
+        if isinstance(note, dict) and note.get("/Subtype") == "/Widget":
+            field = note if "/T" in note or "/Parent" not in note else note["/Parent"]
+            answer = field["/V"] if "/V" in field else None  # noqa: SIM401 (`get` follows no link)
+            if isinstance(answer, str) and answer not in ("", "/Off"):
+                yield f"{field.get('/TU') or field.get('/T', '')}: {answer.removeprefix('/')}"
 
 
 def _archive(data: bytes) -> io.BytesIO:
@@ -44,32 +60,27 @@ def _archive(data: bytes) -> io.BytesIO:
     return file
 
 
-def _row(cells: Iterable[object]) -> str:
-    return " | ".join("" if cell is None else str(cell) for cell in cells).rstrip(" |")
-
-
 def _docx_pages(data: bytes) -> Iterator[str]:
-    yield "\n\n".join(_blocks(import_module("docx").Document(_archive(data))))
-
-
-def _blocks(container: Any) -> Iterator[str]:
-    for block in container.iter_inner_content():
-        if hasattr(block, "rows"):
-            rows = ((" ".join(_blocks(cell)) for cell in row.cells) for row in block.rows)
-            yield "\n".join(map(_row, rows))
-        else:
-            style = (block.style is not None and block.style.name) or ""
-            level = re.fullmatch("Heading ([1-6])|Title", style)
-            yield f"{'#' * int(level[1] or 1)} {block.text}" if level else block.text
+    yield word.text_of(import_module("docx").Document(_archive(data)))
 
 
 def _xlsx_pages(data: bytes) -> Iterator[str]:
+    from llamphouse_server.knowledge.tables.grids import cell_value
+
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which are not read.
     book = import_module("openpyxl").load_workbook(_archive(data), read_only=True, data_only=True)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # Some programs write wrong ones, and rows would be lost.
-        rows = filter(None, map(_row, sheet.iter_rows(values_only=True)))
-        yield "\n".join((f"# {sheet.title}", *rows))
+        cells = ([_shown(cell_value(c), c.number_format) for c in row] for row in sheet.iter_rows())
+        rows = filter(None, map(word.row, cells))
+        yield "\n".join((f"# {sheet.title}", *rows)) if sheet.sheet_state == "visible" else ""
+
+
+def _shown(value: str | float, form: str) -> str:
+    if isinstance(value, str):
+        return value.removesuffix(" 00:00:00")
+    is_share = "%" in re.sub(r'"[^"]*"|\\.', "", form)
+    return f"{value * 100:.15g}%" if is_share else f"{value:.15g}" if value % 1 else str(value)
 
 
 def _pptx_pages(data: bytes) -> Iterator[str]:
@@ -79,7 +90,7 @@ def _pptx_pages(data: bytes) -> Iterator[str]:
         texts += _shapes(shape for shape in slide.shapes if shape != title)
         if slide.has_notes_slide and slide.notes_slide.notes_text_frame is not None:
             texts.append(slide.notes_slide.notes_text_frame.text)
-        yield "\n\n".join(texts)
+        yield "" if slide.element.get("show") in ("0", "false") else "\n\n".join(texts)
 
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
@@ -87,7 +98,7 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
         if shape.has_text_frame:
             yield shape.text_frame.text
         elif getattr(shape, "has_table", False):
-            yield "\n".join(_row(cell.text for cell in row.cells) for row in shape.table.rows)
+            yield "\n".join(word.row(cell.text for cell in row.cells) for row in shape.table.rows)
         else:
             yield from _shapes(getattr(shape, "shapes", ()))
 

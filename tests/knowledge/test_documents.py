@@ -1,11 +1,19 @@
+import datetime
 import io
 
 import docx
 import openpyxl
 import pptx
+import pypdf
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pypdf.generic import DictionaryObject, NameObject, TextStringObject
 
 from llamphouse_server.knowledge.documents import chunks_of, pages_of
 from tests.knowledge.rig import pdf
@@ -62,3 +70,72 @@ def test_the_formats_of_the_extra():
     slide = deck.slides.add_slide(deck.slide_layouts[1])
     slide.shapes.title.text, slide.placeholders[1].text = "Plan", "Grow"
     assert read("a.pptx", saved(deck)) == [("#page=1", "Plan", "# Plan\n\nGrow")]
+
+
+def text_of(name, data):
+    return "\n".join(chunk[2] for chunk in read(name, data))
+
+
+def test_a_letter_reads_as_word_shows_it():
+    def run(text, look=""):
+        return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+    shown = run(" days", '<w:vanish w:val="0"/>')
+    box = f"<w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent>"
+    body = (
+        f"<w:p>{run('Within ')}<w:del><w:r><w:delText>14</w:delText></w:r></w:del>"
+        f"<w:ins>{run('30')}</w:ins>{run(' secret', '<w:vanish/>')}"
+        f"<w:moveFrom>{run(' moved')}</w:moveFrom>"
+        f"<w:sdt><w:sdtContent>{shown}</w:sdtContent></w:sdt></w:p>",
+        f"<w:sdt><w:sdtContent><w:p>{run('Filled in')}</w:p></w:sdtContent></w:sdt>",
+        f"<w:p><w:r><mc:AlternateContent><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}"
+        "</mc:Fallback></mc:AlternateContent></w:r></w:p>",
+    )
+    spaces = (
+        f'{nsdecls("w")} xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
+    )
+    letter = docx.Document()
+    letter.sections[0].header.paragraphs[0].text = "Policy 7"
+    table = letter.add_table(2, 3)
+    table.cell(0, 0).merge(table.cell(1, 0)).text = "North"
+    table.cell(0, 1).merge(table.cell(0, 2)).text = "Wide"
+    table.cell(1, 2).text = "4"
+    for at, block in enumerate(parse_xml(f"<w:body {spaces}>{''.join(body)}</w:body>")[:]):
+        letter.element.body.insert(at, block)
+    note = f"<w:footnote><w:p>{run('Not on sale')}</w:p></w:footnote>"
+    notes = f"<w:footnotes {spaces}>{note}</w:footnotes>"
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes.encode())
+    letter.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    assert text_of("a.docx", saved(letter)).split("\n\n") == [
+        *("Policy 7", "Within 30 days", "Filled in", "Boxed"),
+        *("North | Wide\nNorth |  | 4", "Not on sale"),
+    ]
+
+
+def test_a_workbook_reads_as_it_is_shown():
+    book = openpyxl.Workbook()
+    book.active.append(["salaries"])
+    book.active.sheet_state = "hidden"
+    (sheet := book.create_sheet("Q1")).append([0.125, 1067, datetime.date(2024, 1, 5), 0.1 + 0.7])
+    sheet["A1"].number_format, sheet["B1"].number_format = "0.0%", "00000"
+    assert [(place, text) for place, _, text in read("a.xlsx", saved(book))] == [
+        ("#page=2", "# Q1\n12.5% | 01067 | 2024-01-05 | 0.8")
+    ]
+
+
+def test_a_hidden_slide_is_left_out():
+    deck = pptx.Presentation()
+    for title in ("Layoffs", "Plan"):
+        deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = title
+    deck.slides[0].element.set("show", "0")
+    assert read("a.pptx", saved(deck)) == [("#page=2", "Plan", "# Plan")]
+
+
+def test_a_filled_in_form_and_one_that_is_locked_only_against_changes():
+    form = pypdf.PdfWriter(clone_from=io.BytesIO(pdf("Name:")))
+    field = {"/Subtype": NameObject("/Widget"), "/FT": NameObject("/Tx")}
+    field |= {"/T": TextStringObject("surname"), "/V": TextStringObject("Müller")}
+    form.add_annotation(0, DictionaryObject({NameObject(key): field[key] for key in field}))
+    form.encrypt("", "the author's", algorithm="AES-256")
+    form.write(file := io.BytesIO())
+    assert text_of("a.pdf", file.getvalue()) == "Name:\nsurname: Müller"

@@ -141,7 +141,7 @@ def _sheet(sheet: Any, formulas: Any) -> list[Row]:
                 cell = sheet.cell(each.row, each.column)
                 # A formula whose result is the empty text has a type of text.
                 is_lost = each.data_type == "f" and cell.value is None and cell.data_type == "n"
-                value = UNCALCULATED if is_lost else _value(cell)
+                value = UNCALCULATED if is_lost else cell_value(cell)
                 found.setdefault(each.row, {})[each.column] = value
     for merged in sheet.merged_cells.ranges:
         # A label holds for each of its rows. A number would then be counted twice.
@@ -155,7 +155,7 @@ def _sheet(sheet: Any, formulas: Any) -> list[Row]:
     return [Row(n, [cells.get(column, "") for column in columns]) for n, cells in found.items()]
 
 
-def _value(cell: Any) -> Cell:
+def cell_value(cell: Any) -> Cell:
     value = cell.value
     if isinstance(value, bool):
         return str(value).lower()
