@@ -20,6 +20,7 @@ from llamphouse_server.store.spaces import Space
 BATCH = 31  # With the probe, the most that some servers take.
 FORGOTTEN_AT_ONCE = 500
 SCANS_KEPT = 256
+MOST_FOR_PGVECTOR = 3000  # It reads every vector for each search, which the scan does only once.
 # It goes with every request. Its vector tells models apart, even under one name and of one width.
 PROBE = "The keeper lit the lamp at 7, and ships came home."
 SAME_MODEL = 0.1  # The distance within which two answers to the probe are one model's.
@@ -75,7 +76,8 @@ class Meanings:
         def search(tx: Tx) -> dict[int, float]:
             if spaces.embedding_of(tx, space) != space.embedding:
                 raise Changed
-            find = vectors.nearest_by_pgvector if vectors.has_pgvector(tx) else scan.nearest
+            exact = vectors.has_pgvector(tx) and vectors.are_few(tx, space, MOST_FOR_PGVECTOR)
+            find = vectors.nearest_by_pgvector if exact else scan.nearest
             return find(tx, space, point, count, only)
 
         return await self._database.read(search)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from llamphouse_server.knowledge import terms
 from llamphouse_server.store import chunks
 from llamphouse_server.store.interface import Tx
+from llamphouse_server.store.planning import plan_for_each_word
 from llamphouse_server.store.spaces import Space
 
 Key = TypeVar("Key")
@@ -17,6 +18,7 @@ COMMON = 2000
 def by_words(
     tx: Tx, space: Space, query: str, count: int, only: Sequence[int] | None
 ) -> dict[int, float]:
+    plan_for_each_word(tx)
     spell = terms.fts5_query if tx.dialect == "sqlite" else terms.tsquery
     counts = {
         term: found

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from llamphouse_server.store import vectors
+from llamphouse_server.store import spaces, vectors
 from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.spaces import Space
 
@@ -52,7 +52,9 @@ class Scan:
                 if not (gone := sum(1 << row for row in rows if self._chunks[row] not in found)):
                     break
                 among &= ~gone
-                self._alive &= ~gone
+                # An older snapshot lacks the vectors that a newer one has brought.
+                if self._last <= spaces.last_id(tx, space):
+                    self._alive &= ~gone
         far = sorted((math.dist(point, vectors.unpacked(v)), chunk) for chunk, v in found.items())
         return {chunk: 1 - (apart / vectors.UNIT) ** 2 / 2 for apart, chunk in far[:count]}
 

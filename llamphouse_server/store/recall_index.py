@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from llamphouse_server.store.interface import Tx
+from llamphouse_server.store.planning import plan_for_each_word
 
 MOST_MESSAGES = 250
 MOST_CHARACTERS = 200_000
@@ -63,8 +64,7 @@ def newest(
     id, match, limited = f"w.{_id(tx)}", "recall_sqlite_words MATCH ?", ""
     if tx.dialect == "postgres":
         match = "w.words @@ ?::tsquery"
-        # A common word is best found by reading backwards, and a rare one in the index.
-        tx.execute("SET LOCAL plan_cache_mode = force_custom_plan")
+    plan_for_each_word(tx)
     if agents is not None:
         limited = (
             f" AND EXISTS (SELECT 1 FROM recall_{tx.dialect} e JOIN threads t ON t.owner = e.owner"

@@ -76,12 +76,18 @@ def set_embedding(tx: Tx, space: Space) -> None:
     tx.execute(sql, (dump(space.embedding), *space[:2]))
 
 
+def last_id(tx: Tx, space: Space) -> int:
+    """The highest that has been given out."""
+    sql = "SELECT counter FROM spaces WHERE owner = ? AND number = ?"
+    return space.ids[0] + sum(counter for (counter,) in tx.execute(sql, space[:2]))
+
+
 def reserve(tx: Tx, space: Space, count: int) -> int:
     """The first of `count` new ids."""
-    where = "WHERE owner = ? AND number = ?"
-    [(counter,)] = tx.execute(f"SELECT counter FROM spaces {where}", space[:2])
-    tx.execute(f"UPDATE spaces SET counter = ? {where}", (counter + count, *space[:2]))
-    return space.ids[0] + int(counter) + 1
+    first = last_id(tx, space) + 1
+    sql = "UPDATE spaces SET counter = counter + ? WHERE owner = ? AND number = ?"
+    tx.execute(sql, (count, *space[:2]))
+    return first
 
 
 def documents(tx: Tx, space: Space) -> dict[str, Document]:

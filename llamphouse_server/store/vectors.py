@@ -24,6 +24,13 @@ def has_pgvector(tx: Tx) -> bool:
     return tx.dialect == "postgres" and bool(tx.execute(sql).fetchone())
 
 
+def are_few(tx: Tx, space: Space, most: int) -> bool:
+    sql = (
+        "SELECT 1 FROM vectors WHERE owner = ? AND id BETWEEN ? AND ? ORDER BY id LIMIT 1 OFFSET ?"
+    )
+    return not tx.execute(sql, (space.owner, *space.ids, most)).fetchone()
+
+
 def mark_embedded(tx: Tx, space: Space, chunks: Sequence[int]) -> list[int]:
     """Those that were still waiting."""
     wanted, values = among(tx, "id", chunks)

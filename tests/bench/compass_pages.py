@@ -1,7 +1,9 @@
-"""Compass with 100,000 runs: `python -m tests.bench.compass_pages`. Linux only."""
+"""Compass with 100,000 runs: `python -m tests.bench.compass_pages [postgres]`. Linux only."""
 
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import closing
@@ -10,10 +12,11 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from llamphouse.testing import ScriptedModel
+from tests import services
 from tests.api.native.calling import Api
 from tests.compass.browsing import Tab
 from tests.compass.shop import Operator, copy_runs, database_of, open_shop
-from tests.stage import Stage
+from tests.stage import COMMAND, Stage
 
 RUNS, MESSAGES, BAR_MS = 100_000, 2000, 200
 ANSWER = "We have **three** loaves of `rye`.\n\n- One is sliced.\n- Two are whole. " * 4
@@ -43,6 +46,16 @@ def timed(server, path, **query):
 def report(title, looks):
     clock, cpu = (statistics.median(look[n] for look in looks) for n in (0, 1))
     print(f"{title}: {clock:.0f} ms (bar {BAR_MS}), CPU {cpu:.0f} ms")
+
+
+def move_to_postgres(stage):
+    stage.server.stop()
+    url = services.postgres().database()
+    argv = [*COMMAND, "store", "copy", "--to", url, "--workspace", stage.folder]
+    subprocess.run(argv, check=True, capture_output=True)
+    services.sql(url, "VACUUM ANALYZE")  # As autovacuum would have by now.
+    stage.env["LLAMPHOUSE_DATABASE_URL"] = url
+    stage.serve()
 
 
 def measure_data(server, run, thread):
@@ -92,5 +105,7 @@ if __name__ == "__main__":
         with database_of(stage) as database:
             owners = [*(f"app-{n}" for n in range(50)), *(f"user:{n}" for n in range(50))]
             copy_runs(database, run, RUNS, 28 * 86400, "abcde", owners)
+        if sys.argv[1:]:
+            move_to_postgres(stage)
         measure_data(stage.server, run, thread)
         measure_scrolling(f"{stage.server.url}/compass", thread)

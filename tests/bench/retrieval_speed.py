@@ -1,12 +1,14 @@
 """Indexing and hybrid search at two sizes, and the scan's recall@10 against an exact one.
 
-    python -m tests.bench.retrieval_speed [CHUNKS]
+    python -m tests.bench.retrieval_speed [CHUNKS] [postgres]
 
 The words follow Zipf's law. The vectors, of 384 dimensions, are a common offset, a topic and
 noise. The model's own time is left out. NumPy makes the data and the exact scan, and nothing else.
+The CPU is this process's, and so leaves out Postgres's.
 """
 
 import asyncio
+import os
 import re
 import statistics
 import sys
@@ -16,6 +18,7 @@ import time
 import numpy
 
 from llamphouse.core import Retrieval
+from tests import services
 from tests.knowledge.rig import opened, shelf
 
 WIDTH, WORDS, QUERIES, CHUNKS_A_FILE = 384, 120, 50, 100
@@ -43,6 +46,9 @@ def number(text):
 
 
 async def measure(count):
+    url = os.environ["LLAMPHOUSE_DATABASE_URL"] = (
+        services.postgres().database() if sys.argv[2:] else ""
+    )
     texts, asked, vectors = make(count)
     retrieval = Retrieval(lambda texts: vectors[list(map(number, texts))].tolist())
     with tempfile.TemporaryDirectory() as folder:
@@ -51,6 +57,8 @@ async def measure(count):
             assert (await library.settle(books, 3600)).embedded == count
             each = (time.process_time() - began) / count
             print(f"{count:,} chunks: indexing takes {each * 1e6:.0f} µs of CPU a chunk")
+            if url:
+                services.sql(url, "VACUUM ANALYZE")  # As autovacuum would have by now.
             began = time.process_time()
             await library.search([books], asked[0], 10)
             print(f"  the first search: {time.process_time() - began:.2f} s of CPU")

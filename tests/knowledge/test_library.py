@@ -3,9 +3,17 @@
 import asyncio
 import math
 import random
+from contextlib import closing
 from functools import partial
 
+import pytest
+
 from llamphouse.core import Retrieval
+from llamphouse_server.knowledge import meanings
+from llamphouse_server.knowledge.scan import Scan
+from llamphouse_server.store import spaces, vectors
+from llamphouse_server.store.sqlite import Connection
+from llamphouse_server.workspace import Workspace
 from tests.knowledge.rig import embed, opened, shelf, synchronous
 
 WAYS = ("words", "meaning", "both")
@@ -117,3 +125,27 @@ async def test_a_failing_model_leaves_words_and_says_so(tmp_path):
         found = await knowledge.library.search([shelf({"a": "red fox"})], "fox", 5)
     assert [hit.chunk.text for hit in found.hits] == ["red fox"]
     assert ["RuntimeError" in note and "secret" not in note for note in found.notes] == [True] * 2
+
+
+@synchronous
+async def test_a_search_on_an_older_snapshot_hides_nothing_from_later_ones(tmp_path):
+    texts, scan, point = {"a": "tulip"}, Scan(), vectors.packed(embed(["car"])[0])
+    async with opened(tmp_path, Retrieval(embed)) as knowledge:
+        await knowledge.library.settle(shelf(texts))
+        file = Workspace(tmp_path).file
+        with closing(Connection(file)) as older, closing(Connection(file)) as newer:
+            older.execute("BEGIN")
+            space = spaces.find(older, "local", "shelf")
+            await knowledge.library.settle(shelf(texts | {"b": "automobile"}))
+            found = [scan.nearest(tx, space, point, 5, None) for tx in (newer, older, newer)]
+    assert list(map(len, found)) == [2, 1, 2]
+
+
+@pytest.mark.parametrize("folder", ["postgres"], indirect=True)
+@synchronous
+async def test_a_space_that_outgrows_pgvector_gives_the_same(folder, monkeypatch):
+    books = shelf({"car.md": "automobile", "doctor.md": "physician", "both.md": "car physician"})
+    async with opened(folder, Retrieval(embed)) as knowledge:
+        for most in (3, 2):
+            monkeypatch.setattr(meanings, "MOST_FOR_PGVECTOR", most)
+            assert await names(knowledge, books, "car", "meaning", 2) == ["car.md", "both.md"]
