@@ -51,7 +51,7 @@ def report(title, looks):
 def move_to_postgres(stage):
     stage.server.stop()
     url = services.postgres().database()
-    argv = [*COMMAND, "store", "copy", "--to", url, "--workspace", stage.folder]
+    argv = [*COMMAND, "store", "copy", url, "--workspace", stage.folder]
     subprocess.run(argv, check=True, capture_output=True)
     services.sql(url, "VACUUM ANALYZE")  # As autovacuum would have by now.
     stage.env["LLAMPHOUSE_DATABASE_URL"] = url
