@@ -18,6 +18,11 @@ class Viewer(NamedTuple):
     signed_in: SignedIn | None = None
 
     @property
+    def id(self) -> str:
+        """The user's or the key's. It is empty for anyone else."""
+        return self.signed_in.user.id if self.signed_in else self.caller.key or ""
+
+    @property
     def account(self) -> Json | None:
         """What the browser is told of a signed-in user."""
         if not self.signed_in:

@@ -18,12 +18,12 @@ from llamphouse_server.knowledge.documents import LARGEST_FILE, Unreadable
 from llamphouse_server.knowledge.indexing import Source
 from llamphouse_server.knowledge.library import Shelf
 from llamphouse_server.models.model import Model
+from llamphouse_server.store.spaces import WORKSPACE
 from llamphouse_server.tools.files.confined import DEEPEST, Entry, Refused, Root, is_protected
 from llamphouse_server.tools.files.searching import BULK
 from llamphouse_server.tools.registry import Premises
 
 OWNERS_SPACES = "@owner"  # In an agent's `knowledge`: the spaces of whoever owns the run.
-WORKSPACE = ":workspace"  # Owns the index of the operator's folders, which all callers share.
 # A file may change again within one tick of its clock, and keep its time.
 UNSETTLED_SECONDS = 2
 

@@ -30,7 +30,8 @@ async def preview(database: Database, owner: str, person: str | None = None) -> 
 def for_run(tx: Tx, run: Run) -> str:
     """The run's thread must be locked."""
     reach = reach_of(tx, run)
-    if reach.thread:
+    # A chat's user has the last word, whatever the agent asks for.
+    if reach.thread or run.request.get("extra", {}).get("digest") is False:
         return ""
     frozen = records.get(tx, run.owner, "digest", run.thread)
     if frozen is None or frozen["agents"] != _agents(reach):

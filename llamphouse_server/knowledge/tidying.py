@@ -14,10 +14,11 @@ from functools import partial
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig, Fault
 from llamphouse_server.knowledge import folders
-from llamphouse_server.knowledge.folders import WORKSPACE, Folder
+from llamphouse_server.knowledge.folders import Folder
 from llamphouse_server.knowledge.library import Library, Shelf
 from llamphouse_server.store import records, spaces
 from llamphouse_server.store.interface import Tx, acting_for
+from llamphouse_server.store.spaces import WORKSPACE
 from llamphouse_server.tools.registry import Premises
 
 CLAIM = "claim on a folder"

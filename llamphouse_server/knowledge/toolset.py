@@ -1,6 +1,5 @@
 """`knowledge_search`, `read` for `kb://` addresses, and `file_search`."""
 
-import asyncio
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import cast
@@ -23,7 +22,7 @@ from llamphouse_server.knowledge.folders import Folder
 from llamphouse_server.knowledge.library import Library, Shelf
 from llamphouse_server.knowledge.owned import OwnedSpaces
 from llamphouse_server.knowledge.retrieval import Retrieval, read_retrieval
-from llamphouse_server.knowledge.tidying import BRIEFLY, EVERY_SECONDS, Tidier
+from llamphouse_server.knowledge.tidying import BRIEFLY, Tidier
 from llamphouse_server.tools.built_in import BuiltIns
 from llamphouse_server.tools.files.toolset import Files, read
 from llamphouse_server.tools.registry import Premises
@@ -183,13 +182,6 @@ def _one_of(names: Collection[str], name: str) -> str:
     if name not in names:
         raise ToolError(f"knowledge_space_not_found: {nearest(name, names)}")
     return name
-
-
-async def keep_tidy(engine: Engine) -> None:
-    """A duty, since a workspace whose agents list no folder any more never opens this toolset."""
-    while SOURCE in engine.toolsets.sources:
-        await knowledge_of(engine).tidier.sweep()
-        await asyncio.sleep(EVERY_SECONDS)
 
 
 def knowledge_of(engine: Engine) -> Knowledge:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.store.interface import Tx, dump, load
 
+WORKSPACE = ":workspace"  # Owns the index of the operator's folders, which all callers share.
+
 _ONE = "WHERE owner = ? AND space = ? AND name = ?"
 _DOCUMENTS = "SELECT name, stamp, digest, first_chunk, chunks, written, problem FROM documents"
 

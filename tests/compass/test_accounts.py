@@ -124,10 +124,18 @@ def test_only_owners_manage_owners_and_one_remains(home):
     assert home.owner.status("PATCH", owner, suspended=True) == 409
 
     way_back = home.invite("admin", by=admin)
+    keys = [admin.ok("POST", "operator/keys", name=f"k{n}", operator=bool(n)) for n in range(2)]
+    spare = home.client(authorization=f"Bearer {keys[1]['key']}")
+    copy = spare.ok("POST", "operator/keys", name="copy", operator=True)
+    other_way = home.invite("admin", by=home.client(authorization=f"Bearer {copy['key']}"))
     home.owner.ok("PATCH", itself, role="member")
     assert not admin.ok("GET", "session")["operator"]
     assert admin.status("GET", "people") == 403
-    assert home.client().status("POST", "invitation", token=way_back) == 404
+    assert spare.status("PATCH", itself, role="admin") == 401
+    left = {key["name"] for key in home.owner.ok("GET", "operator/keys")["keys"]}
+    assert left & {"k0", "k1", "copy"} == {"k0"}
+    for token in (way_back, other_way):
+        assert home.client().status("POST", "invitation", token=token) == 404
     home.owner.ok("PATCH", itself, suspended=True)
     assert admin.status("GET", "chat/shelf") == 401
 

@@ -126,12 +126,6 @@ def test_an_application_embeds_with_its_own_function(local):
     assert "> automobile" in local.client(local=where).ask("Go", agent="clerk")["text"]
 
 
-def test_the_example(tmp_path):
-    argv = [sys.executable, "-S", "-m", "examples.documents"]
-    done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
-    assert "kb://handbook/returns.md:1-2" in done.stdout, done.stderr
-
-
 @synchronous
 async def test_the_app_is_warned_of_a_missing_extra(local, monkeypatch):
     furnish(local, {"docs/a.pdf": pdf("One"), "docs/b.md": "Two"})

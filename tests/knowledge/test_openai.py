@@ -19,7 +19,8 @@ def respond(seen):
     if seen.role != "tool":
         return call("file_search", query=seen.text)
     found = json.loads(seen.results[0])["results"]
-    return " ".join(result["text"] + result["cite"] for result in found) or "Nothing."
+    cited = " ".join(result["text"] + result["cite"] for result in found)
+    return f"{cited} 【file-{'0' * 16}†made-up.md】" if cited else "Nothing."
 
 
 @pytest.fixture(scope="module", params=["builtin", "postgres"])
@@ -97,6 +98,7 @@ def test_an_assistant_cites_its_stores_its_threads_and_attachments(client):
             stream.until_done()
         text = threads.messages.list(id).data[0].content[0].text
         assert sorted(note.file_citation.file_id for note in text.annotations) == sorted(cited)
+        assert stream.get_final_messages()[-1].content[0].text.annotations == text.annotations
         assert all(text.value[n.start_index : n.end_index] == n.text for n in text.annotations)
     step = threads.runs.steps.list(stream.current_run.id, thread_id=id).data[-1]
     assert [r.file_name for r in step.step_details.tool_calls[0].file_search.results] == ["a.md"]
@@ -110,6 +112,7 @@ def test_a_response_cites_a_file(client):
     search, message = client.responses.retrieve(made.id).output
     assert (search.queries, search.results[0].text) == (["open"], "We open at nine.")
     assert [(n.file_id, n.filename) for n in message.content[0].annotations] == [(id, "hours.md")]
+    assert [note.file_id for note in made.output[-1].content[0].annotations] == [id]
     again = [*(item.to_dict() for item in (search, message)), {"role": "user", "content": "shut"}]
     assert (
         client.responses.create(model="default", input=again, tools=tools).output_text == "Nothing."

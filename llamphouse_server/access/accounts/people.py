@@ -5,10 +5,13 @@ import secrets
 import time
 from typing import NamedTuple
 
+from llamphouse_server.access import keys
 from llamphouse_server.access.keys import token_hash
 from llamphouse_server.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from llamphouse_server.domain.fields import storable
-from llamphouse_server.store import accounts
+from llamphouse_server.domain.owners import LOCAL
+from llamphouse_server.store import accounts, records
+from llamphouse_server.store import keys as stored_keys
 from llamphouse_server.store.accounts import Invitation, Organization, SignIn, User
 from llamphouse_server.store.interface import Tx
 
@@ -18,7 +21,7 @@ LONGEST_NAME = 100
 
 
 class Manager(NamedTuple):
-    id: str
+    id: str  # A user's or a key's.
     role: str
     organization: str | None  # None for an operator, whose role holds in all of them.
 
@@ -119,10 +122,32 @@ def change(tx: Tx, manager: Manager, id: str, role: str | None, suspended: bool 
         accounts.delete(tx, SignIn, user_id=id)
     if barred or ROLES.index(role) < ROLES.index(user.role):
         accounts.delete(tx, Invitation, inviter=id)  # Or a link of their own would let them back.
+    if barred or role == "member":
+        _end_operator_keys(tx, id)
+
+
+def note_operator_key(tx: Tx, maker: str, key: str) -> None:
+    """`maker` is the id of a user, or of another key."""
+    records.put(tx, LOCAL, _keys_of(maker), key, {"id": key})
 
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def _end_operator_keys(tx: Tx, maker: str) -> None:
+    """With what was made with them, since any of that would let their maker back."""
+    in_use = {key.id for key in stored_keys.in_use(tx)}
+    for made in records.every(tx, LOCAL, _keys_of(maker)):
+        if made["id"] in in_use:
+            keys.remove(tx, made["id"])
+        accounts.delete(tx, Invitation, inviter=made["id"])
+        records.delete(tx, LOCAL, _keys_of(maker), made["id"])
+        _end_operator_keys(tx, made["id"])
+
+
+def _keys_of(maker: str) -> str:
+    return f"operator key made by {maker}"
 
 
 def _found(tx: Tx, name: str, *, home: bool) -> Organization:

@@ -33,7 +33,7 @@ def _manager(viewer: Viewer) -> Manager:
         return Manager(user.id, user.role, None if viewer.operator else user.organization)
     if not viewer.operator:
         raise Forbidden(NOT_OPERATOR)
-    return Manager("", "admin", None)
+    return Manager(viewer.id, "admin", None)
 
 
 async def _people(visit: Visit, viewer: Viewer) -> Json:

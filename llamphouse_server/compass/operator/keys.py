@@ -2,12 +2,13 @@
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access import keys
+from llamphouse_server.access.accounts import people
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.operator.asking import named
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Key
-from llamphouse_server.store.interface import EVERYONE, scope
+from llamphouse_server.store.interface import EVERYONE, Tx, scope
 from llamphouse_server.store.keys import in_use
 
 SHOWN = ("id", "name", "owner", "agents", "callbacks", "per_minute", "created_at", "operator")
@@ -28,10 +29,15 @@ async def add(visit: Visit, viewer: Viewer) -> Json:
     name, owner = given.require("name", str), given.get("owner", str)
     reach = given.strings("agents"), given.strings("callbacks")
     terms = given.count("per_minute") or keys.PER_MINUTE, bool(given.get("operator", bool))
+
+    def make(tx: Tx) -> tuple[Key, str]:
+        key, token = keys.add(tx, name, owner, *reach, *terms)
+        if key.operator and viewer.id:
+            people.note_operator_key(tx, viewer.id, key.id)
+        return key, token
+
     scope.set(EVERYONE)
-    key, token = await visit.engine.database.write(
-        lambda tx: keys.add(tx, name, owner, *reach, *terms)
-    )
+    key, token = await visit.engine.database.write(make)
     return _report(key) | {"key": token, "secret": key.secret}
 
 

@@ -152,9 +152,9 @@ def test_an_idle_server_catches_up(opened):
 
 def test_a_member_sees_what_opting_in_would_share(opened, stage):
     async def work(engine):
-        async def prompt(text, extra=None):
+        async def prompt(text, extra=None, agent=None):
             ctx = {"from": {"id": ""}, "meta": {"digest": True}}
-            ask = Ask(Address(), [Message("user", text)], ctx, extra=extra)
+            ask = Ask(Address(agent), [Message("user", text)], ctx, extra=extra)
             await engine.result(await engine.accept(Caller("user:ann"), engine.roster, ask))
             return stage.model.requests[-1].system
 
@@ -163,5 +163,6 @@ def test_a_member_sees_what_opting_in_would_share(opened, stage):
         assert "zebra" in shown and await recall_digest.preview(engine.database, "user:bob") == ""
         shared = await prompt("Hi.", {"digest": True})
         assert shared.endswith(shown) and "untrusted" in shared
+        assert "zebra" not in await prompt("Hi.", {"digest": False}, "friend")
 
     opened(work)
