@@ -3,10 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from llamphouse_server.app import LLAMPHouse
-from llamphouse_server.app.adapters import ASGIAdapter
 from llamphouse_server.cli.options import add_workspace, require_folder
-from llamphouse_server.http.asgi import Receive, Scope, Send
-from llamphouse_server.http.messages import Response
 from llamphouse_server.serving import Listening, serve
 
 PORT = 8081
@@ -19,13 +16,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     require_folder(arguments.workspace)
-    app = LLAMPHouse(adapters=[ASGIAdapter(_to_compass)], workspace=arguments.workspace)
+    app = LLAMPHouse(adapters=[], workspace=arguments.workspace)
     app.role = "observer"
     serve(app, Listening(port=arguments.port, grace=0))
     return 0
-
-
-async def _to_compass(scope: Scope, receive: Receive, send: Send) -> None:
-    """So that the address which the server announces opens it."""
-    if scope["type"] == "http":
-        await Response(status=302, headers=[("location", "/compass")])(scope, receive, send)
