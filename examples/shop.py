@@ -52,15 +52,18 @@ async def page():
 
 @app.post("/chat/{customer}")
 async def chat(request: Request, customer: str, text: Annotated[str, Body(embed=True)]):
+    lampson = request.state.lampson
+
     async def lines():
-        events = request.state.lampson.stream(text, thread=customer, from_={"id": customer})
+        # By default a new message would end the wait for a refund, as not approved.
+        events = lampson.stream(text, thread=customer, from_=customer, on_busy="reject")
         try:
             async for event in events:
                 if event["kind"] in ("delta", "reset", "assistant", "approval"):
                     yield json.dumps({"kind": event["kind"], "data": event["data"]}) + "\n"
         except LampsonError as error:
             logging.error("%s", error)
-            yield '{"kind": "failed"}\n'
+            yield json.dumps({"kind": "busy" if error.code == "busy" else "failed"}) + "\n"
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")
 

@@ -107,6 +107,7 @@ def test_the_shop_holds_a_refund_across_a_restart(stage, monkeypatch):
         assert chat(browser, "Hi") == ["delta", "assistant"]
         assert chat(browser, "Hi") == chat(browser, " ") == ["failed"]
         assert chat(browser, "Refund order A-17.") == ["approval"]
+        assert chat(browser, "Thanks!") == ["busy"]
     with TestClient(shop.app) as browser:
         (waiting,) = browser.get("/refunds").json()
         assert (waiting["person"], waiting["args"]) == ("c-42", {"order": "A-17"})
