@@ -8,7 +8,7 @@ import time
 
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.knowledge.recall import reach_of
-from llamphouse_server.store import recall, records
+from llamphouse_server.store import recall, records, runs
 from llamphouse_server.store.interface import Database, Tx, acting_for, dump
 from llamphouse_server.store.recall import Reach
 
@@ -29,9 +29,9 @@ async def preview(database: Database, owner: str, person: str | None = None) -> 
 
 def for_run(tx: Tx, run: Run) -> str:
     """The run's thread must be locked."""
-    reach = reach_of(tx, run)
+    reach, root = reach_of(tx, run), runs.get(tx, run.owner, run.root["run"]) or run
     # A chat's user has the last word, whatever the agent asks for.
-    if reach.thread or run.request.get("extra", {}).get("digest") is False:
+    if reach.thread or root.request.get("extra", {}).get("digest") is False:
         return ""
     frozen = records.get(tx, run.owner, "digest", run.thread)
     if frozen is None or frozen["agents"] != _agents(reach):

@@ -23,6 +23,7 @@ from llamphouse_server.knowledge.library import Library, Shelf
 from llamphouse_server.knowledge.owned import OwnedSpaces
 from llamphouse_server.knowledge.retrieval import Retrieval, read_retrieval
 from llamphouse_server.knowledge.tidying import BRIEFLY, Tidier
+from llamphouse_server.store.spaces import WORKSPACE
 from llamphouse_server.tools.built_in import BuiltIns
 from llamphouse_server.tools.files.toolset import Files, read
 from llamphouse_server.tools.registry import Premises
@@ -120,7 +121,7 @@ class Knowledge:
             shelf = reach[_one_of(reach, name)]
             if opening.is_converted(inner):
                 return Outcome("done", await opening.converted(self.library, shelf, inner))
-            if shelf.owner != folders.WORKSPACE:
+            if shelf.owner != WORKSPACE:
                 return await self._stored.call(
                     run, spec._replace(options={"shelf": shelf}), request
                 )
