@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from llamphouse.wire.ids import new_id
 from llamphouse_server.domain.errors import Conflict, NotFound, Unavailable
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask
@@ -11,7 +10,7 @@ from llamphouse_server.domain.runs import AT_REST, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import admission, conversations, imported
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.store import branching, messages, records, runs, threads, turns
+from llamphouse_server.store import branching, messages, records, removal, runs, threads, turns
 from llamphouse_server.store.interface import Tx
 
 if TYPE_CHECKING:
@@ -41,11 +40,6 @@ async def accept(
     """
     if engine.stopping:
         raise Unavailable("the server is stopping; send the request again")
-    if not keep and (given := ask.overrides):
-        # The setup holds the caller's instructions and must go too, so no other run may share it.
-        id = new_id("run")
-        settings = (given.settings or {}) | {UNKEPT: id}
-        ask = ask._replace(run=id, overrides=given._replace(settings=settings))
     setup, ask = await engine.prepare(caller, engine.roster, ask)
 
     def work(life: Lifecycle) -> Run:
@@ -63,20 +57,22 @@ async def accept(
 
 def discard(life: Lifecycle, run: Run) -> None:
     """Remove a run that was not to be kept."""
-    thread = life.thread(run.owner, run.thread)
-    turns.delete_setups(life.tx, thread, naming=run.id)
-    life.delete(thread)
+    life.delete(life.thread(run.owner, run.thread))
 
 
 def delete(life: Lifecycle, run: Run) -> None:
-    """In a chain its messages go with it. Any other thread keeps them."""
+    """With its children. Its messages go from a chain or a child's thread, and stay in others."""
+    life.cancel(life.run(*run.key))
+    for id in removal.led_by(life.tx, run.key):
+        if child := runs.get(life.tx, run.owner, id):  # Else it went with another's thread.
+            delete(life, child)
     thread = life.thread(run.owner, run.thread)
-    if _is_chain(thread) and turns.count(life.tx, thread) == 1:
+    is_own = _is_chain(thread) or thread.parent
+    if is_own and run.turn and turns.count(life.tx, thread) == 1:
         life.delete(thread)
         return
-    life.cancel(life.run(*run.key))
-    turns.delete_run(life.tx, run)
-    if _is_chain(thread):
+    removal.delete_runs(life.tx, run.owner, [run.id])
+    if is_own:
         turns.delete_messages(life.tx, thread, run)
 
 

@@ -70,7 +70,7 @@ def test_a_chat_completion(running, api, mark):
 @pytest.mark.parametrize(
     "child", [call("ask_default", message="Go."), call("handover_to_default")], ids=["ask", "over"]
 )
-@pytest.mark.parametrize("place", ["alone", "unkept"])
+@pytest.mark.parametrize("place", ["alone", "last", "first", "unkept"])
 def test_a_response(running, api, mark, place, child):
     def respond(text, after=None, **more):
         terms = {"model": "boss", "input": text, "previous_response_id": after}
