@@ -45,11 +45,15 @@ async def accept(
     def work(life: Lifecycle) -> Run:
         thread = _thread(life, caller, setup.terms.agent, origin, keep)
         said = imported.fit(life.tx, thread, ask.said)
-        extra = (ask.extra or {}) | {"input_ends": thread.tail + len(said)}
-        to = Address(ask.to.agent, session=thread.id)
-        run = admission.accept(life, caller, setup, ask._replace(to=to, said=said, extra=extra))
+        fitted = ask._replace(
+            to=Address(ask.to.agent, session=thread.id or None),
+            said=said,
+            extra=(ask.extra or {}) | {"input_ends": thread.tail + len(said)},
+            thread_extra={CHAIN: True},
+        )
+        run = admission.accept(life, caller, setup, fitted)
         if not keep:
-            records.put(life.tx, run.owner, UNKEPT, run.id, {}, thread.id)
+            records.put(life.tx, run.owner, UNKEPT, run.id, {}, run.thread)
         return run
 
     return await engine.transact(work)
@@ -76,12 +80,17 @@ def delete(life: Lifecycle, run: Run) -> None:
         turns.delete_messages(life.tx, thread, run)
 
 
-def up_to(tx: Tx, caller: Caller, origin: Origin) -> Thread:
-    """The origin's thread, with its `tail` where the origin ends."""
-    if origin.thread:
-        return conversations.find(tx, caller, origin.thread)
-    run = _ended(caller, runs.get(tx, caller.owner, origin.run or ""))
+def up_to(tx: Tx, caller: Caller, agent: str, id: str | None) -> Thread:
+    """The thread of that run, with its `tail` where the run ends."""
+    if not id:
+        return _unmade(caller, agent)
+    run = _ended(caller, runs.get(tx, caller.owner, id))
     return replace(conversations.find(tx, caller, run.thread), tail=turns.end(tx, run))
+
+
+def _unmade(caller: Caller, agent: str) -> Thread:
+    """An empty thread that is not stored, and so has no id."""
+    return Thread(caller.owner, "", agent, None, None, 0, 0)
 
 
 def _ended(caller: Caller, run: Run | None) -> Run:
@@ -98,7 +107,6 @@ def _is_chain(thread: Thread) -> bool:
 
 
 def _thread(life: Lifecycle, caller: Caller, agent: str, origin: Origin, keep: bool) -> Thread:
-    source, end = None, 0
     if origin.run:
         run = _ended(caller, life.run(caller.owner, origin.run))
         source, end = life.thread(run.owner, run.thread), turns.end(life.tx, run)
@@ -109,10 +117,10 @@ def _thread(life: Lifecycle, caller: Caller, agent: str, origin: Origin, keep: b
         if keep:
             return source
         end = source.tail
+    else:
+        return _unmade(caller, agent)
     thread = threads.create(life.tx, caller.owner, agent, extra={CHAIN: True})
-    life.locked[thread.id] = thread
-    if source:
-        _copy(life.tx, source, end, thread)
+    _copy(life.tx, source, end, life.locked.setdefault(thread.id, thread))
     return thread
 
 

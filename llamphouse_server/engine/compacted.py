@@ -31,9 +31,7 @@ async def make(
         raise Invalid(f"the agent '{agent}' runs elsewhere, and compacts its own history")
 
     def read(tx: Tx) -> tuple[Thread, list[Message], list[Message]]:
-        source = Thread(caller.owner, "", agent, None, None, 0, 0)
-        if after:
-            source = branches.up_to(tx, caller, branches.Origin(run=after))
+        source = branches.up_to(tx, caller, agent, after)
         log = messages.after(tx, source, 0)
         standing = [message for message in (*log, *said) if imported.instructs(message)]
         log = [*history.since_summary(log), *imported.fit(tx, source, said)]

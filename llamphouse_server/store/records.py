@@ -3,16 +3,19 @@
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.store.interface import Tx, dump, load
 
-_ONE = "WHERE owner = ? AND kind = ? AND id = ?"
+# One kind has an index of its own. Without the cast, SQLite would prepare a statement anew for
+# each use, to see whether that index fits.
+_OF_KIND = "WHERE owner = ? AND kind = CAST(? AS TEXT)"
+_ONE = f"{_OF_KIND} AND id = ?"
 
 
 def put(tx: Tx, owner: str, kind: str, id: str, content: Json, thread: str | None = None) -> None:
     """With `thread`, the record is deleted when that thread is."""
     tx.execute(
-        "INSERT INTO records SELECT ?, ?, ?, COALESCE(MAX(position), 0) + 1, ?, ?"
-        " FROM records WHERE owner = ? AND kind = ?"
+        "INSERT INTO records VALUES (?, ?, ?,"
+        f" (SELECT COALESCE(MAX(position), 0) + 1 FROM records {_OF_KIND}), ?, ?)"
         " ON CONFLICT (owner, kind, id) DO UPDATE SET content = excluded.content",
-        (owner, kind, id, thread, dump(content), owner, kind),
+        (owner, kind, id, owner, kind, thread, dump(content)),
     )
 
 
@@ -23,7 +26,7 @@ def get(tx: Tx, owner: str, kind: str, id: str, *, lock: bool = False) -> Json |
 
 
 def every(tx: Tx, owner: str, kind: str) -> list[Json]:
-    sql = "SELECT content FROM records WHERE owner = ? AND kind = ? ORDER BY position, id"
+    sql = f"SELECT content FROM records {_OF_KIND} ORDER BY position, id"
     return [load(content) for (content,) in tx.execute(sql, (owner, kind))]
 
 
