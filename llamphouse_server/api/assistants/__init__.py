@@ -1,15 +1,14 @@
 """OpenAI's Assistants API, version 2."""
 
 from llamphouse_server.api.assistants import assistants, runs, threads
-from llamphouse_server.api.openai import file_routes
-from llamphouse_server.api.openai.errors import error_body
-from llamphouse_server.api.site import Endpoint, Site
+from llamphouse_server.api.openai import file_routes, routes
+from llamphouse_server.api.site import Site
 
 THREAD = "/threads/{thread}"
 MESSAGE = THREAD + "/messages/{message}"
 RUN = THREAD + "/runs/{run}"
 
-ROUTES = {
+ROUTES: routes.Routes = {
     "/assistants": {"POST": assistants.create, "GET": assistants.page},
     "/assistants/{assistant}": {
         "GET": assistants.get,
@@ -38,8 +37,4 @@ UNCOUNTED = (runs.get, runs.cancel, runs.submit_tool_outputs)
 
 def mount(site: Site, prefix: str) -> None:
     file_routes.mount(site, prefix)
-    for path, methods in ROUTES.items():
-        for method, handle in methods.items():
-            endpoint = Endpoint(handle, error_body, counted=handle not in UNCOUNTED)
-            for root in (prefix, f"{prefix}/v1"):
-                site.router.add(method, root + path, endpoint)
+    routes.mount(site, prefix, ROUTES, UNCOUNTED)

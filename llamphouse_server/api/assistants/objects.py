@@ -83,7 +83,7 @@ def message(said: Message, thread: str, cut: str | None = None) -> Json:
 
 
 def functions(specs: Iterable[ToolSpec]) -> list[Json]:
-    keys = ("name", "description", "parameters")
+    keys = ("name", "description", "parameters", "strict")
     return [
         {"type": files.SEARCH}
         if files.is_search(spec)
@@ -120,7 +120,9 @@ def _content(said: Message) -> Iterator[Json]:
     start, images = 0, iter(said.images)
     for size in layout or [len(said.text)] * bool(said.text) + [None] * len(said.images):
         if size is None:
-            yield {"type": "image_url", "image_url": {"url": data_url(next(images))}}
+            image = next(images)
+            detail = "high" if image.detail == "original" else image.detail  # Not in this API.
+            yield {"type": "image_url", "image_url": {"url": data_url(image), "detail": detail}}
         else:
             text = said.text[start : start + size]
             cited = _citations(text, (said.extra or {}).get("warning", "")) if said.agent else []

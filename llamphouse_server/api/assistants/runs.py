@@ -25,10 +25,8 @@ ON_THREAD_KEYS = asking.KEYS | {"additional_messages"}
 
 async def create_with_thread(visit: Visit) -> App:
     fields = await body(visit, WITH_THREAD_KEYS)
-    streams, (said, extra) = (
-        fields.get("stream", bool),
-        requests.read_thread(fields.child("thread")),
-    )
+    streams = fields.get("stream", bool)
+    said, extra = requests.read_thread(fields.child("thread"))
     roster, ask = await asking.read_ask(visit, fields, None, said)
     ask = ask._replace(thread_extra=extra) if extra else ask
     run = await visit.engine.accept(visit.caller, roster, ask)

@@ -40,7 +40,7 @@ class Steps:
         # Only the run's result tells that its last message was cut short.
         result = events[-1][2] if events and events[-1][1] == "done" else None
         for origin, seq, kind, data in spoken(self._run.id, events):
-            if kind in ("delta", "assistant") and not (self._message and not self._message.text):
+            if (not self._message or self._message.text) and kind in ("delta", "assistant"):
                 self._begin(origin, seq, events, streamed=kind == "delta")
             if kind == "delta":
                 self._pieces.append(data)

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.chat.completion import Chunks, Completion
 from llamphouse_server.api.chat.request import read_request
-from llamphouse_server.api.openai import asking
+from llamphouse_server.api.openai import asking, routes
 from llamphouse_server.api.openai.errors import error_frame
 from llamphouse_server.api.site import Site, Visit
 from llamphouse_server.domain.agents import Declared
@@ -19,8 +19,8 @@ from llamphouse_server.http.messages import EventStream, json_response
 
 
 def mount(site: Site, prefix: str) -> None:
-    routes = {"GET /models": _models, "GET /models/{model}": _model}
-    asking.mount_routes(site, prefix, routes | {"POST /chat/completions": _complete})
+    models = {"/models": {"GET": _models}, "/models/{model}": {"GET": _model}}
+    routes.mount(site, prefix, models | {"/chat/completions": {"POST": _complete}})
 
 
 async def _models(visit: Visit) -> App:

@@ -8,7 +8,7 @@ from llamphouse_server.domain.requests import Ask
 UNSUPPORTED: dict[str, list[object]] = {
     "n": [1],
     "modalities": [["text"]],
-    **{key: [] for key in ("stop", "logprobs", "top_logprobs", "audio")},
+    **{key: [] for key in ("stop", "logprobs", "logit_bias", "audio")},
     **{key: [] for key in ("functions", "function_call")},
 }
 
@@ -39,8 +39,10 @@ def read_request(fields: Fields) -> Ask:
     if not any(message.text.strip() or message.images or message.calls for message in said):
         fields.refuse("messages", "must have a user's message with some text or an image")
     limit = fields.count("max_completion_tokens") or fields.count("max_tokens")
-    ask = asking.read_ask(fields, said, instructions, {"max_tokens": limit}, "chat")
-    return ask._replace(output=reading.read_output(fields))
+    tools = reading.read_tools(fields, searching=False)
+    overrides = asking.read_overrides(fields, instructions, {"max_tokens": limit}, tools)
+    output = reading.read_output(fields)
+    return asking.read_ask(fields, said, "chat", overrides=overrides, output=output)
 
 
 def _call(entry: Fields) -> Call:

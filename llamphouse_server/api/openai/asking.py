@@ -1,35 +1,27 @@
 """What Chat Completions and Responses share: an agent used as if it were a model."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.openai import reading
 from llamphouse_server.api.openai.errors import error_body
-from llamphouse_server.api.site import Endpoint, Site, Visit
+from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Address, Ask, Overrides
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine.roster import NO_OVERRIDES
+from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
 from llamphouse_server.store.interface import dump
 
-Routes = Mapping[str, Callable[[Visit], Awaitable[App]]]
-
 INSTRUCTING = ("system", "developer")
 # The runs that end with these have stopped short of their answer.
 CUT_SHORT = ("length", "max_steps", "budget")
-
-
-def mount_routes(site: Site, prefix: str, routes: Routes) -> None:
-    for route, handle in routes.items():
-        method, path = route.split()
-        endpoint = Endpoint(handle, error_body, counted=not path.endswith("/cancel"))
-        for base in (prefix, f"{prefix}/v1"):
-            site.router.add(method, base + path, endpoint)
+UNSUPPORTED: dict[str, list[object]] = {"moderation": [], "top_logprobs": []}
 
 
 def refuse_unsupported(fields: Fields, harmless: Mapping[str, Sequence[object]]) -> None:
@@ -39,11 +31,10 @@ def refuse_unsupported(fields: Fields, harmless: Mapping[str, Sequence[object]])
             fields.refuse(key, "is not supported; leave it out")
 
 
-def read_ask(
-    fields: Fields, said: list[Message], instructions: Sequence[str], settings: Json, channel: str
-) -> Ask:
+def read_overrides(
+    fields: Fields, instructions: Sequence[str], settings: Json, tools: tuple[ToolSpec, ...]
+) -> Overrides | None:
     """`settings` are those that the protocol spells in its own way."""
-    tools = reading.read_tools(fields, searching=channel == "responses")
     settings = reading.read_settings(fields) | {k: v for k, v in settings.items() if v is not None}
     choice = settings.pop("tool_choice", None)
     if choice == "none":  # The caller speaks of its own tools. The agent keeps those that it has.
@@ -53,15 +44,16 @@ def read_ask(
             fields.refuse("tool_choice", "asks for a function that is not among 'tools'")
         settings["tool_choice"] = choice
     more = "\n\n".join(filter(None, instructions)) or None
-    overrides = Overrides(more_instructions=more, settings=settings or None, tools=tools)
+    if not (more or settings or tools):  # Then the agent's setup, which is cached, will do.
+        return None
+    return Overrides(more_instructions=more, settings=settings or None, tools=tools)
+
+
+def read_ask(fields: Fields, said: list[Message], channel: str, **more: Any) -> Ask:
+    refuse_unsupported(fields, UNSUPPORTED)
     sender = {"id": read_person(fields), "name": "", "kind": "human"}
-    return Ask(
-        Address(fields.require("model", str)),
-        said,
-        {"from": sender, "meta": {}, "channel": channel},
-        overrides=None if overrides == NO_OVERRIDES else overrides,
-        hand_back=True,
-    )
+    ctx = {"from": sender, "meta": {}, "channel": channel}
+    return Ask(Address(fields.require("model", str)), said, ctx, hand_back=True, **more)
 
 
 def read_person(fields: Fields) -> str:

@@ -3,8 +3,8 @@
 from functools import partial
 from importlib import import_module
 
-from llamphouse_server.api.openai.errors import error_body
-from llamphouse_server.api.site import Endpoint, Site, Visit
+from llamphouse_server.api.openai import routes
+from llamphouse_server.api.site import Site, Visit
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
@@ -44,9 +44,8 @@ def mount(site: Site, prefix: str) -> None:
     if ("POST", f"{prefix}/files") in site.router.routes:
         return
     for path, methods in ROUTES.items():
-        for method, target in methods.items():
-            for root in (prefix, f"{prefix}/v1"):
-                site.router.add(method, root + path, Endpoint(partial(_handle, target), error_body))
+        handlers = {method: partial(_handle, target) for method, target in methods.items()}
+        routes.mount(site, prefix, {path: handlers})
 
 
 async def admit(visit: Visit, request: Fields) -> None:

@@ -12,6 +12,8 @@ from llamphouse_server.domain.tools import ToolSpec, read_tool
 
 Part = str | Image
 
+DETAILS = ("auto", "low", "high", "original")
+
 
 def read_metadata(fields: Fields) -> dict[str, str]:
     metadata = fields.get("metadata", dict) or {}
@@ -42,6 +44,8 @@ def flattened(parts: Sequence[Part]) -> tuple[str, tuple[Image, ...]]:
 
 def read_tools(fields: Fields, *, searching: bool = True) -> tuple[ToolSpec, ...]:
     """The caller's own functions, and `file_search` in the APIs that have it."""
+    if not fields.get("tools", list):
+        return ()
     search = files.read_search(fields) if searching else ()
     given = fields.children("tools")
     own = (tool for tool in given if not (search and tool.values.get("type") == files.SEARCH))
@@ -83,7 +87,10 @@ def read_output(fields: Fields, key: str = "response_format") -> Json | None:
         return None if kind == "text" else {"type": "object"}
     named = format.child("json_schema") if "json_schema" in format.values else format
     named.require("name", str)
-    return named.require("schema", dict)
+    schema, purpose = named.require("schema", dict), named.get("description", str)
+    if purpose and purpose != schema.get("description"):  # The model is shown only the schema.
+        return schema | {"description": f"{purpose}\n{schema.get('description', '')}".strip()}
+    return schema
 
 
 def _between(fields: Fields, key: str, highest: int) -> float | None:
@@ -102,11 +109,12 @@ def _part(part: Fields) -> Part:
     if kind not in ("image_url", "input_image"):
         part.refuse("type", f"is '{kind[:50]}', which is not supported; send text or an image")
     nested = isinstance(part.values.get("image_url"), dict)
-    url = part.child("image_url").require("url", str) if nested else part.require("image_url", str)
+    holder, key = (part.child("image_url"), "url") if nested else (part, "image_url")
+    url, detail = holder.require(key, str), holder.choice("detail", DETAILS) or "auto"
     if not (head := re.match(r"data:([^;,]*)(?:;[^;,]*)*?;base64,", url[:200])):
         part.refuse("image_url", "must be a base64 data URL; this server fetches no images")
     image = {"media_type": head[1].lower(), "data": url[head.end() :]}
-    return read_image(part.nested(image, "image_url"))
+    return read_image(part.nested(image, "image_url"))._replace(detail=detail)
 
 
 def _declaration(tool: Fields) -> Fields:
@@ -120,6 +128,6 @@ def _declaration(tool: Fields) -> Fields:
 
 def _function(tool: Fields) -> ToolSpec:
     function = _declaration(tool)
-    function.get("strict", bool)
     known = {key: function.values.get(key) for key in ("name", "description", "parameters")}
-    return read_tool(function.nested(known, ""))._replace(source="caller")
+    spec = read_tool(function.nested(known, ""))
+    return spec._replace(source="caller", strict=bool(function.get("strict", bool)))

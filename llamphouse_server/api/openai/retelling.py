@@ -3,8 +3,6 @@
 After a `reset`, a new attempt that repeats what was sent goes on where the last one stopped.
 """
 
-from typing import NamedTuple
-
 from llamphouse_server.domain.errors import Fault
 
 
@@ -18,12 +16,9 @@ class Withdrawn(Fault):
         )
 
 
-class News(NamedTuple):
-    text: str = ""  # To send now.
-    void: bool = False  # What was sent before is no part of the message, and `text` begins it.
-
-
-NOTHING = News()
+# The text to send now, and whether it begins the message anew and makes all before it void.
+# A plain tuple, since there is one for each token.
+News = tuple[str, bool]
 
 
 class Retelling:
@@ -48,13 +43,13 @@ class Retelling:
     def delta(self, text: str) -> News:
         if self._sent and self._old is None:
             self._sent.append(text)
-            return News(text)
+            return text, False
         whole = self._held = self._held + text
         old = self._old or ""
         if whole.isspace() or (old.startswith(whole) and old != whole):
-            return NOTHING
+            return "", False
         self._sent, self._old, self._held = [whole] * bool(whole), None, ""
-        return News(whole[len(old) :]) if whole.startswith(old) else News(whole, void=True)
+        return (whole[len(old) :], False) if whole.startswith(old) else (whole, True)
 
     def reset(self) -> None:
         self._old, self._held = self.sent or None, ""
@@ -64,5 +59,5 @@ class Retelling:
         sent = self.sent
         self._sent, self._old, self._held = [], None, ""
         if whole.startswith(sent) or whole.rstrip() == sent.rstrip():
-            return News(whole[len(sent) :])
-        return News(whole, void=True)
+            return whole[len(sent) :], False
+        return whole, True

@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 from functools import partial
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.api.openai import asking, file_routes, paging
+from llamphouse_server.api.openai import asking, file_routes, paging, routes
 from llamphouse_server.api.responses import (
     compacting,
     conversation_routes,
@@ -27,17 +27,16 @@ from llamphouse_server.store.interface import Tx
 
 
 def mount(site: Site, prefix: str) -> None:
-    routes: asking.Routes = {
-        "POST /responses": _create,
-        "GET /responses/{response}": _get,
-        "DELETE /responses/{response}": _delete,
-        "POST /responses/{response}/cancel": _cancel,
-        "GET /responses/{response}/input_items": _input_items,
-        "POST /responses/compact": compacting.compact,
-        "POST /responses/input_tokens": _count_tokens,
+    own: routes.Routes = {
+        "/responses": {"POST": _create},
+        "/responses/{response}": {"GET": _get, "DELETE": _delete},
+        "/responses/{response}/cancel": {"POST": _cancel},
+        "/responses/{response}/input_items": {"GET": _input_items},
+        "/responses/compact": {"POST": compacting.compact},
+        "/responses/input_tokens": {"POST": _count_tokens},
     }
     file_routes.mount(site, prefix)
-    asking.mount_routes(site, prefix, {**routes, **conversation_routes.ROUTES})
+    routes.mount(site, prefix, {**own, **conversation_routes.ROUTES}, uncounted=[_cancel])
 
 
 async def _count_tokens(visit: Visit) -> App:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.openai import paging, reading
-from llamphouse_server.api.openai.asking import Routes
+from llamphouse_server.api.openai.routes import Routes
 from llamphouse_server.api.responses import finding, listing
 from llamphouse_server.api.responses.listing import Listed
 from llamphouse_server.api.site import Visit
@@ -116,12 +116,8 @@ def _conversation(thread: Thread) -> Json:
 
 
 ROUTES: Routes = {
-    "POST /conversations": _create,
-    "GET /conversations/{conversation}": _get,
-    "POST /conversations/{conversation}": _update,
-    "DELETE /conversations/{conversation}": _delete,
-    "POST /conversations/{conversation}/items": _add_items,
-    "GET /conversations/{conversation}/items": _list_items,
-    "GET /conversations/{conversation}/items/{item}": _get_item,
-    "DELETE /conversations/{conversation}/items/{item}": _delete_item,
+    "/conversations": {"POST": _create},
+    "/conversations/{conversation}": {"GET": _get, "POST": _update, "DELETE": _delete},
+    "/conversations/{conversation}/items": {"POST": _add_items, "GET": _list_items},
+    "/conversations/{conversation}/items/{item}": {"GET": _get_item, "DELETE": _delete_item},
 }

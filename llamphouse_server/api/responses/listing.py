@@ -95,7 +95,7 @@ def listed(tx: Tx, thread: Thread, message: Message) -> Iterator[Listed]:
 def _item(message: Message) -> Json | None:
     extra = message.extra or {}
     content = [{"type": "input_text", "text": message.text}] * bool(message.text) + [
-        {"type": "input_image", "image_url": data_url(image), "detail": "auto"}
+        {"type": "input_image", "image_url": data_url(image), "detail": image.detail}
         for image in message.images
     ]
     if "call_id" in extra:

@@ -11,7 +11,15 @@ from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Ask, Decision
 from llamphouse_server.domain.tools import ToolSpec
 
-UNSUPPORTED: dict[str, list[object]] = {"prompt": [], "top_logprobs": [], "max_tool_calls": []}
+UNSUPPORTED: dict[str, list[object]] = {"prompt": [], "max_tool_calls": [], "storage_routing": []}
+
+ECHOED: dict[str, type] = {
+    **dict.fromkeys(("instructions", "previous_response_id", "user"), str),
+    **dict.fromkeys(("safety_identifier", "prompt_cache_key"), str),
+    **dict.fromkeys(("store", "background", "parallel_tool_calls"), bool),
+    **dict.fromkeys(("temperature", "top_p"), float),
+    "max_output_tokens": int,
+}
 
 
 def read_input(fields: Fields) -> list[Fields]:
@@ -51,13 +59,16 @@ def read_ask(fields: Fields, said: list[Message], standing: Sequence[str]) -> As
     instructions += [message.text for message in said if message.withheld]
     effort = fields.child("reasoning").choice("effort", EFFORTS)
     settings = {"max_tokens": fields.count("max_output_tokens"), "reasoning": effort}
-    ask = asking.read_ask(fields, said, instructions, settings, "responses")
+    tools = reading.read_tools(fields)
+    overrides = asking.read_overrides(fields, instructions, settings, tools)
     output = reading.read_output(fields.child("text"), "format")
-    extra: Json = {"response": _echo(fields)}
+    extra: Json = {"response": _echo(fields, tools, effort)}
     if fields.get("stream", bool) and not fields.get("background", bool):
         extra["streamed_at_once"] = True
-    # With nothing stored there is nothing to approve later.
-    return ask._replace(output=output, extra=extra, strict=fields.get("store", bool) is False)
+    strict = fields.get("store", bool) is False  # With nothing stored, nothing can be approved.
+    return asking.read_ask(
+        fields, said, "responses", overrides=overrides, output=output, extra=extra, strict=strict
+    )
 
 
 def _tool(spec: ToolSpec) -> Json:
@@ -65,29 +76,19 @@ def _tool(spec: ToolSpec) -> Json:
         own = {"vector_store_ids": "stores", "max_num_results": "count", "filters": "filters"}
         return {"type": files.SEARCH} | {key: spec.options[name] for key, name in own.items()}
     named = {"name": spec.name, "description": spec.description, "parameters": spec.parameters}
-    return {"type": "function", **named, "strict": False}
+    return {"type": "function", **named, "strict": spec.strict}
 
 
-def _echo(fields: Fields) -> Json:
+def _echo(fields: Fields, tools: Sequence[ToolSpec], effort: str | None) -> Json:
     """Only what was given. It has all been checked."""
-    kinds: dict[str, type] = {
-        **dict.fromkeys(("instructions", "previous_response_id", "user"), str),
-        **dict.fromkeys(("safety_identifier", "prompt_cache_key"), str),
-        **dict.fromkeys(("store", "background", "parallel_tool_calls"), bool),
-        **dict.fromkeys(("temperature", "top_p"), float),
-        "max_output_tokens": int,
-    }
-    echo: Json = {key: fields.get(key, kinds[key]) for key in kinds.keys() & fields.values.keys()}
+    echo: Json = {key: fields.get(key, ECHOED[key]) for key in fields.values if key in ECHOED}
     choice, conversation = reading.read_tool_choice(fields), read_conversation(fields)
-    effort, format = (
-        fields.child("reasoning").get("effort", str),
-        fields.child("text").get("format", dict),
-    )
+    format = fields.child("text").get("format", dict)
     if format and format["type"] == "json_schema":
         format = {"description": None, **format, "strict": bool(format.get("strict"))}
     echo |= {
         "metadata": reading.read_metadata(fields) or None,
-        "tools": list(map(_tool, reading.read_tools(fields))) or None,
+        "tools": list(map(_tool, tools)) or None,
         "tool_choice": {"type": "function", **choice} if isinstance(choice, dict) else choice,
         "conversation": conversation and {"id": conversation},
         "reasoning": effort and {"effort": effort, "summary": None},

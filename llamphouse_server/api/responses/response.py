@@ -95,7 +95,18 @@ class Response:
         """As `_emit`."""
 
     def _hear(self, run: str, seq: int, kind: str, data: Any) -> None:
-        if kind == "approval":
+        if kind in ("delta", "assistant"):
+            if not self._writing:
+                self._began = message_id(run, seq)
+                self._approvals.clear()  # They were decided before the run had to wait.
+            self._writing = kind == "delta"
+            if self._structured:  # An answer that does not fit is asked for again.
+                return
+            if self._writing:
+                self._tell(self._retelling.delta(data))
+            else:
+                self._say(data, "completed")
+        elif kind == "approval":
             self._approvals.append(data)
         elif kind == "tool_result" and self._is_search(run, data["call"]["name"]):
             self._searched(items.search_item(data))
@@ -104,17 +115,6 @@ class Response:
         elif kind == "reset":
             self._writing = False
             self._retelling.reset()
-        elif kind in ("delta", "assistant"):
-            if not self._writing:
-                self._began = message_id(run, seq)
-                self._approvals.clear()  # They were decided before the run had to wait.
-            self._writing = kind == "delta"
-            if self._structured:  # An answer that does not fit is asked for again.
-                return
-            if kind == "delta":
-                self._tell(self._retelling.delta(data))
-            else:
-                self._say(data, "completed")
 
     def _is_search(self, run: str, name: str) -> bool:
         offered = (tool["type"] for tool in self.body["tools"])

@@ -9,6 +9,8 @@ from llamphouse_server.api.responses.response import Response
 from llamphouse_server.domain.errors import Conflict, Fault
 from llamphouse_server.engine.pauses import Part
 
+_FRAME = b'event: %b\ndata: {"type":"%b","sequence_number":%d,%b\n\n'
+
 
 class Stream(Response):
     """Events are numbered by counting, so each read of one feed gives them the same numbers."""
@@ -19,9 +21,11 @@ class Stream(Response):
         self._number = -1
         self._frames: list[bytes] = []
         self._before_delta = b""
-        first = "queued" if self.body["background"] else "in_progress"
-        self._emit("created", response=self.body | {"status": first})
-        self._emit("in_progress", response=self.body | {"status": "in_progress"})
+        going = first = encode({"response": self.body | {"status": "in_progress"}})
+        if self.body["background"]:
+            first = encode({"response": self.body | {"status": "queued"}})
+        self._frame(b"response.created", first)
+        self._frame(b"response.in_progress", going)
 
     def flush(self) -> bytes:
         frames, self._frames = b"".join(self._frames), []
@@ -35,27 +39,25 @@ class Stream(Response):
     def _fail(self, fault: Fault) -> None:
         """OpenAI has an error's fields in the event, and Open Responses under `error`."""
         error = error_body(fault)["error"]
-        self._frame("error", error | {"type": "error", "error": error})
+        flat = {key: value for key, value in error.items() if key != "type"}
+        self._frame(b"error", encode(flat | {"error": error}))
 
     def _emit(self, kind: str, **data: Any) -> None:
-        self._frame(f"response.{kind}", data)
+        self._frame(b"response." + kind.encode(), encode(data))
 
-    def _frame(self, kind: str, data: Json) -> None:
+    def _frame(self, kind: bytes, fields: bytes) -> None:
+        """`fields` is an object that is not empty."""
         self._number += 1
         if self._number > self._starting_after:
-            event = encode({"type": kind, "sequence_number": self._number, **data})
-            self._frames.append(b"event: %b\ndata: %b\n\n" % (kind.encode(), event))
+            self._frames.append(_FRAME % (kind, kind, self._number, fields[1:]))
 
     def _add(self, item: Json) -> None:
         super()._add(item)
-        same = {"type": "response.output_text.delta", **self._place(), "logprobs": []}
-        self._before_delta = b"event: response.output_text.delta\ndata: " + encode(same)[:-1]
+        self._before_delta = encode(self._place() | {"logprobs": []})[:-1]
 
     def _delta(self, text: str) -> None:
-        self._number += 1
-        if self._number > self._starting_after:
-            values = self._before_delta, self._number, encode(text)
-            self._frames.append(b'%b,"sequence_number":%d,"delta":%b}\n\n' % values)
+        fields = b'%b,"delta":%b}' % (self._before_delta, encode(text))
+        self._frame(b"response.output_text.delta", fields)
 
     def _void(self) -> None:
         if not self._can_void:

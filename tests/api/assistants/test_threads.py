@@ -7,7 +7,7 @@ from tests.api.assistants.client import ask, hosted_no_more, saying, texts
 
 pytestmark = hosted_no_more
 
-IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA", "detail": "low"}}
 
 
 def test_a_thread_is_made_changed_and_deleted(beta):
@@ -26,10 +26,10 @@ def test_a_message_keeps_its_parts_and_reaches_the_model(beta, llm):
     assert made == messages.retrieve(made.id, thread_id=thread)
     first, image, last = messages.update(made.id, thread_id=thread, metadata={}).content
     assert (first.text.value, last.text.value) == ("a\né", "b")
-    assert image.image_url.url == IMAGE["image_url"]["url"]
+    assert image.to_dict() == IMAGE
     assert messages.list(thread).data[0].metadata == {}
     beta.threads.runs.create_and_poll(thread_id=thread, assistant_id="default")
-    assert "base64,AAAA" in str(llm.requests[0].messages)
+    assert IMAGE in llm.requests[0].messages[-1]["content"]
 
 
 @pytest.mark.parametrize(

@@ -188,6 +188,7 @@ def test_a_wait_for_approval_is_an_error_that_names_it(rig):
     ("options", "cause"),
     [
         ({"n": 2}, "'n' is not supported"),
+        ({"logit_bias": {"13": 100}}, "'logit_bias' is not supported"),
         ({"stop": "\n"}, "'stop' is not supported"),
         ({"messages": []}, "must have a user's message"),
         ({"messages": [{"role": "robot"}]}, r"messages\[0\].role"),

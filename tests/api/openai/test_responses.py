@@ -3,7 +3,7 @@ import pydantic
 import pytest
 
 from llamphouse.testing import call, fail, say
-from tests.api.openai.rig import PIXEL, WEATHER, said
+from tests.api.openai.rig import CITY, PIXEL, WEATHER, said
 from tests.stage import eventually
 
 TOOLS = [{"type": "function", **WEATHER}]
@@ -195,6 +195,7 @@ def test_an_agents_question_is_answered_by_the_next_response(rig):
     [
         ({"tools": [{"type": "web_search"}]}, "not supported"),
         ({"input": [{"type": "computer_call"}]}, r"input\[0\].type"),
+        ({"moderation": {"model": "omni"}}, "'moderation' is not supported"),
         ({"input": ""}, "must have a user's message"),
         ({"input": 3}, "must be a string"),
         ({"background": True, "store": False}, "needs a stored response"),
@@ -211,6 +212,25 @@ def test_a_function_call_beside_an_approval_is_handed_back_after_it(rig):
     made = create(rig, model="shop", tools=TOOLS)
     after = create(rig, [answer(made.output[0], True)], "shop", previous_response_id=made.id)
     assert [item.type for item in after.output] == ["function_call"]
+
+
+def test_strict_and_detail_reach_the_model_and_are_shown_again(rig):
+    image = {"type": "input_image", "image_url": PIXEL, "detail": "low"}
+    rig.model.script(call("weather", town="Oslo"), call("weather", city="Oslo"))
+    made = create(rig, [{"role": "user", "content": [image]}], tools=[TOOLS[0] | {"strict": True}])
+    request = rig.model.requests[-1]
+    assert request.body["tools"][0]["function"]["strict"] and made.tools[0].strict
+    assert said(request)[0][0]["image_url"]["detail"] == "low"
+    assert "do not fit" in request.results[0]
+    assert [item.arguments for item in made.output] == ['{"city":"Oslo"}']
+    assert rig.openai.responses.input_items.list(made.id).data[0].content[0].detail == "low"
+
+
+def test_the_description_of_a_format_reaches_the_model(rig):
+    format = {"type": "json_schema", "name": "place", "schema": CITY, "description": "In Latin."}
+    rig.model.script('{"city": "Roma"}')
+    assert create(rig, text={"format": format}).text.format.schema_ == CITY
+    assert "In Latin." in rig.model.requests[-1].system
 
 
 def test_counting_tokens_ahead_is_refused_with_the_remedy(rig):
