@@ -166,7 +166,7 @@ class Calls:
             entry.waits.append(self._journal.wait(step, "result", call))
 
     async def _apply_answers(self, waiting: list[Step]) -> None:
-        waits, entry = await self._journal.waits(), Entry()
+        waits, entry = await self._journal.waits(*(step.key for step in waiting)), Entry()
         for step in waiting:
             wait = waits[step.key]
             if wait.status == "approved":

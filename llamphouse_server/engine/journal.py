@@ -109,8 +109,9 @@ class Journal:
         self._version_read = transcript.version
         return transcript
 
-    async def waits(self) -> dict[str, Wait]:
-        return await self._scheduler.database.read(partial(waits.of, run=self.attempt.run))
+    async def waits(self, *steps: str) -> dict[str, Wait]:
+        read = partial(waits.of, run=self.attempt.run, steps=steps)
+        return await self._scheduler.database.read(read)
 
     async def commit(self, entry: Entry, *, absorb: bool = False) -> None:
         run = self.attempt.run

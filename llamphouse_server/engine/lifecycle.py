@@ -104,7 +104,7 @@ class Lifecycle:
 
     def pending(self, run: Run) -> list[Wait]:
         """What `run` waits for, itself or through its children."""
-        found = [wait for wait in waits.of(self.tx, run).values() if wait.status == "pending"]
+        found = waits.pending(self.tx, run)
         for child in runs.unfinished_children(self.tx, run):
             if child.led:
                 found += self.pending(self.run(*child.key))
@@ -115,10 +115,10 @@ class Lifecycle:
 
         With `keep` the run stays this worker's, which has its code suspended in memory.
         """
-        own = waits.of(self.tx, run)
+        unanswered = {wait.step for wait in waits.pending(self.tx, run)}
         for step in blocked:
             if step.status == "waiting":
-                still = own[step.key].status == "pending"
+                still = step.key in unanswered
             else:
                 still = self.run(run.owner, step.data["child"]).status == "waiting"
             if not still:

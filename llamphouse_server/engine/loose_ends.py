@@ -16,9 +16,8 @@ def close(tx: Tx, run: Run) -> list[Message]:
             steps.save(tx, run, outcome.closing(step))
             if step.kind == "tool":
                 closing.append(outcome.message(run, step))
-    for wait in waits.of(tx, run).values():
-        if wait.status == "pending":
-            waits.save(tx, wait._replace(status="withdrawn"))
+    for wait in waits.pending(tx, run):
+        waits.save(tx, wait._replace(status="withdrawn"))
     began, text = unfinished_text(events.every(tx, run))
     if text.strip():
         run.result["text"] = text

@@ -1,5 +1,6 @@
 """A thread's log. Its order is that of writing, never that of the clock."""
 
+import json
 import time
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +8,7 @@ from llamphouse.wire.ids import new_id
 from llamphouse_server.domain.messages import Call, Image, Message
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.store import threads
-from llamphouse_server.store.interface import Row, Tx, dump, load
+from llamphouse_server.store.interface import Row, Tx, dump
 
 # These go into the `content` column, each only when it is set.
 _CONTENT = (
@@ -18,6 +19,7 @@ SELECT = (
     "SELECT position, id, run, person, role, withheld, created_at, content"
     " FROM messages WHERE owner = ? AND thread = ?"
 )
+_decode = json.JSONDecoder().raw_decode  # `loads` spends longer on white space than on a message.
 
 
 def append(tx: Tx, thread: Thread, messages: Sequence[Message]) -> None:
@@ -93,17 +95,10 @@ def _content(message: Message) -> str:
 
 def from_row(row: Row) -> Message:
     position, id, run, person, role, withheld, created_at, stored = row
-    content = load(stored)
-    for name, kind in (("images", Image), ("calls", Call)):
-        if name in content:
-            content[name] = tuple(kind(*item) for item in content[name])
-    return Message(
-        role,
-        id=id,
-        run=run,
-        person=person,
-        position=position,
-        created_at=created_at,
-        withheld=bool(withheld),
-        **content,
-    )
+    message = Message(role, **_decode(stored)[0])
+    message.id, message.run, message.person = id, run, person
+    message.position, message.created_at, message.withheld = position, created_at, bool(withheld)
+    if message.images or message.calls:
+        message.images = tuple(map(Image._make, message.images))
+        message.calls = tuple(map(Call._make, message.calls))
+    return message

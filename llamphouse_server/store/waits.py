@@ -1,5 +1,7 @@
 """What runs are waiting for, and the answers."""
 
+from collections.abc import Sequence
+
 from llamphouse_server.domain.runs import Run, Wait
 from llamphouse_server.store.interface import Row, Tx, dump, load
 
@@ -19,10 +21,16 @@ def get(tx: Tx, owner: str, id: str) -> Wait | None:
     return _wait(row) if row else None
 
 
-def of(tx: Tx, run: Run) -> dict[str, Wait]:
-    """By the key of the step that waits."""
-    rows = tx.execute(f"{_SELECT} WHERE owner = ? AND run = ?", run.key)
+def of(tx: Tx, run: Run, steps: Sequence[str] = ()) -> dict[str, Wait]:
+    """By the key of the step that waits. Name the `steps`, as old answers may be many and long."""
+    only = f" AND step IN ({', '.join('?' * len(steps))})" if steps else ""
+    rows = tx.execute(f"{_SELECT} WHERE owner = ? AND run = ?{only}", (*run.key, *steps))
     return {wait.step: wait for wait in map(_wait, rows)}
+
+
+def pending(tx: Tx, run: Run) -> list[Wait]:
+    sql = f"{_SELECT} WHERE owner = ? AND run = ? AND status = 'pending'"
+    return list(map(_wait, tx.execute(sql, run.key)))
 
 
 def approvals(tx: Tx, owner: str, now: float) -> list[Wait]:
