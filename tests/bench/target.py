@@ -1,17 +1,36 @@
-"""A keyed server on a new workspace, with the fake model. Its readings need Linux's /proc."""
+"""A keyed server on a new workspace, with the fake model. Its readings need Linux."""
 
-import os
 import re
-import subprocess
-import sys
 import tempfile
-from contextlib import closing, contextmanager
+import time
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 
 from llamphouse import system
-from tests.stage import ROOT, Stage
+from tests.bench import fake_model
+from tests.stage import Stage
+
+UNLIMITED = ("--rate", str(10**9))
+
+
+def cpu_seconds(pid):
+    """User and system time, of all threads."""
+    return time.clock_gettime(~pid << 3 | 2)  # The clock that clock_getcpuclockid(3) names.
+
+
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
+def family_seconds(pid):
+    """The CPU time of a process and of each living child, by their ids."""
+    spent = {}
+    for member in (pid, *children(pid)):
+        with suppress(OSError):
+            spent[member] = cpu_seconds(member)
+    return spent
 
 
 class Target(NamedTuple):
@@ -20,9 +39,7 @@ class Target(NamedTuple):
     key: str
 
     def cpu_seconds(self):
-        """User and system time, of all threads."""
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(self.pid)
 
     def rss_mib(self):
         status = Path(f"/proc/{self.pid}/status").read_text()
@@ -30,23 +47,22 @@ class Target(NamedTuple):
 
 
 @contextmanager
-def running_server():
+def new_stage(mode="builtin"):
     system.allow_many_files()
-    argv = [sys.executable, "-m", "tests.bench.fake_model"]
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(argv, cwd=ROOT, stdout=subprocess.PIPE) as model,
+        fake_model.running() as model,
+        closing(Stage(mode, Path(folder, "bench"), model)) as stage,
     ):
-        try:
-            env = {
-                "OPENAI_BASE_URL": f"http://127.0.0.1:{int(model.stdout.readline())}/v1",
-                "OPENAI_API_KEY": "bench",
-                "LLAMPHOUSE_MODEL": "openai:bench",
-            }
-            with closing(
-                Stage("builtin", Path(folder, "bench"), SimpleNamespace(env=env))
-            ) as stage:
-                key, server = stage.key("bench", "--rate", str(10**9))["key"], stage.serve()
-                yield Target(server.process.pid, server.port, key)
-        finally:
-            model.kill()
+        yield stage
+
+
+def serve(stage):
+    key, server = stage.key("bench", *UNLIMITED)["key"], stage.serve()
+    return Target(server.process.pid, server.port, key)
+
+
+@contextmanager
+def running_server():
+    with new_stage() as stage:
+        yield serve(stage)
