@@ -14,11 +14,14 @@ from llamphouse_server.engine.engine import Engine
 async def of(engine: Engine, spelling: Spelling, start: Snapshot, *, outwait: bool) -> Stream:
     """With `outwait`, a task that waits for input now is followed past that wait."""
     run, task, updates = start
-    yield [spelling.reply(task)]
+    news = [spelling.reply(task)]
     if outwait and run.status == "waiting":
-        run = await waiting.moved_on(engine, run)
+        yield news
+        news, run = [], await waiting.moved_on(engine, run)
     if task.status.state != "working" and run.status in ("queued", "running"):
-        yield [spelling.update(task, Status("working", time.time()))]
+        news.append(spelling.update(task, Status("working", time.time())))
+    if news:
+        yield news
     async with aclosing(engine.follow(run, updates.seq)) as batches:
         async for _, batch in batches:
             news = [spelling.update(task, update) for update in updates.of(batch)]

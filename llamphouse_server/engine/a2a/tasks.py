@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from llamphouse.wire.strict_json import Json
@@ -32,12 +33,19 @@ class Updates:
         self._made: set[str] = set()
 
     def of(self, batch: list[Event]) -> Iterator[Status | Artifact]:
+        """Pieces of text that come together make one update."""
         self.seq = batch[-1][0] if batch else self.seq
-        for speaker, seq, kind, data in spoken(self.run.id, batch):
+        for kind, alike in groupby(spoken(self.run.id, batch), itemgetter(2)):
             if kind == "delta":
-                yield self._answer(data, append=bool(self._streamed))
-                self._streamed.append(data)
-            elif kind == "reset":
+                text = "".join([data for _, _, _, data in alike])
+                yield self._answer(text, append=bool(self._streamed))
+                self._streamed.append(text)
+            else:
+                yield from self._of_others(alike)
+
+    def _of_others(self, alike: Iterable[tuple[str, int, str, Any]]) -> Iterator[Status | Artifact]:
+        for speaker, seq, kind, data in alike:
+            if kind == "reset":
                 self._streamed.clear()
                 yield self._answer("", append=False)
             elif kind == "assistant":
