@@ -24,10 +24,6 @@ from tests.stage import ROOT
 TOKENS = 20
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 REFUSAL = b'{"error":{"message":"no"}}'
-ERROR = b"HTTP/1.1 %%d No\r\nretry-after: 0\r\ncontent-length: %d\r\n\r\n%b" % (
-    len(REFUSAL),
-    REFUSAL,
-)
 numbers = itertools.count()
 
 
@@ -38,6 +34,11 @@ def event(delta, finish=None):
 
 WORD, DONE = event({"content": "word "}), encode_chunk(b"data: [DONE]\n\n") + LAST_CHUNK
 END = event({}, "stop") + DONE
+
+
+def error(status):
+    head = b"HTTP/1.1 %d No\r\nretry-after: 0\r\ncontent-length: %d\r\n\r\n"
+    return head % (status, len(REFUSAL)) + REFUSAL
 
 
 def saying(text):
@@ -92,9 +93,9 @@ class Model(asyncio.Protocol):
             case ["hang"]:
                 write(HEAD + WORD)
             case ["refuse"]:
-                write(ERROR % 401)
+                write(error(401))
             case ["stumble"] if (luck := next(numbers) % 4) < 2:
-                write(HEAD + event({"content": "Hm"}) if luck else ERROR % 503)
+                write(HEAD + event({"content": "Hm"}) if luck else error(503))
                 if luck:
                     self.transport.close()
             case _:

@@ -3,8 +3,8 @@
 import asyncio
 import re
 
-from tests.bench.fake_model import SILENCE
-from tests.bench.load import WIRES, Caller
+from tests.bench import wires
+from tests.bench.load import Caller
 from tests.bench.target import running_server
 
 STREAMS, AT_ONCE = 5000, 50
@@ -19,11 +19,11 @@ async def opened(target, *request):
 
 async def measure(target, runs):
     """Each run waits on a silent model. The streams that start no run read one of the first."""
-    wire, streams = WIRES["native"], []
+    streams = []
 
     def request(number):
         if number < runs:
-            return "POST", wire.path, wire.body(SILENCE)
+            return "POST", *wires.native("silence")
         run = re.search(rb"run_[0-9a-f]+", streams[number % runs][1])[0].decode()
         return "GET", f"/w/default/v1/runs/{run}/events"
 

@@ -3,7 +3,7 @@
 `<name>` stands for an id from `belongings`. None has a field that makes the server call out.
 """
 
-from tests.soak.visits import A2A, MCP
+from tests.bench.wires import A2A, MCP
 
 PIXEL = "iVBORw0KGgo="
 PICTURE = f"data:image/png;base64,{PIXEL}"

@@ -7,20 +7,14 @@ import argparse
 import os
 import random
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
-from types import SimpleNamespace
 
 from tests.api.native.calling import Api
-from tests.bench.target import Target
+from tests.bench.target import new_stage, serve
 from tests.soak.visits import VISITS
-from tests.stage import ROOT, Stage
 
 CALLERS, SAMPLES = 8, 60
 # How far the median of the last quarter may lie above that of the third. Caches fill before those.
@@ -52,8 +46,8 @@ def keep_visiting(api, end, pause):
 
 
 def soak(stage, seconds, rate):
-    key, server = stage.key("soak", "--rate", str(10**9)), stage.serve()
-    target, api = Target(server.process.pid, server.port, key), Api(server.port, key, prefix="")
+    target, server = serve(stage), stage.server
+    api = Api(target.port, {"key": target.key}, prefix="")
     end, series = time.monotonic() + seconds, []
     with ThreadPoolExecutor(CALLERS) as pool:
         callers = [pool.submit(keep_visiting, api, end, CALLERS / rate) for _ in range(CALLERS)]
@@ -85,21 +79,8 @@ def main():
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--rate", type=float, default=25, help="visits a second")
     options = parser.parse_args()
-    argv = [sys.executable, "-m", "tests.soak.model"]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(argv, cwd=ROOT, stdout=subprocess.PIPE) as model,
-    ):
-        try:
-            env = {
-                "OPENAI_BASE_URL": f"http://127.0.0.1:{int(model.stdout.readline())}/v1",
-                "OPENAI_API_KEY": "soak",
-                "LLAMPHOUSE_MODEL": "openai:soak",
-            }
-            with closing(Stage("builtin", Path(folder, "soak"), SimpleNamespace(env=env))) as stage:
-                faults = soak(stage, options.minutes * 60, options.rate)
-        finally:
-            model.kill()
+    with new_stage() as stage:
+        faults = soak(stage, options.minutes * 60, options.rate)
     sys.exit("\n".join(faults) or 0)
 
 

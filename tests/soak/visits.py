@@ -4,48 +4,10 @@ import random
 from functools import partial
 
 from llamphouse.wire.ids import new_id
-from tests.api.a2a.calling import message
 from tests.api.native.calling import REFUND, STOCK, V1, events_in, until
-from tests.bench.fake_model import SILENCE
+from tests.bench.wires import A2A, a2a, assistants, chat, legacy_mcp, mcp, native, responses, rpc
 
-A2A = {"A2A-Version": "1.0", "Content-Type": "application/json"}
-MCP = {"Accept": "application/json, text/event-stream", "Mcp-Session-Id": "soak"}
 FUNCTION = {"name": "stock", "parameters": {"type": "object"}}
-
-
-def rpc(method, **params):
-    return {"jsonrpc": "2.0", "id": new_id("r"), "method": method, "params": params}
-
-
-def said(text):
-    return [{"role": "user", "content": text}]
-
-
-def native(text, **more):
-    return f"{V1}/messages/stream", {"text": text, **more}, {}
-
-
-def assistants(text, **more):
-    body = {"assistant_id": "default", "thread": {"messages": said(text)}, "stream": True}
-    return "/threads/runs", body | more, {}
-
-
-def chat(text, **more):
-    body = {"model": "default", "messages": said(text), "stream": True}
-    return "/v1/chat/completions", body | more, {}
-
-
-def responses(text, **more):
-    return "/v1/responses", {"model": "default", "input": text, "stream": True, **more}, {}
-
-
-def a2a(text):
-    return "/", rpc("SendStreamingMessage", message=message(text)), A2A
-
-
-def mcp(text):
-    call = {"name": "default", "arguments": {"message": text}, "_meta": {"progressToken": 1}}
-    return "/mcp", rpc("tools/call", **call), MCP
 
 
 def post(api, path, body=None, headers=None):
@@ -72,12 +34,12 @@ def answer_call(api, stream):
 
 
 def native_tool(api):
-    with api.open("POST", *native("stock", tools=[STOCK])) as stream:
+    with api.open("POST", *native("call stock", tools=[STOCK])) as stream:
         answer_call(api, stream)
 
 
 def native_approval(api):
-    (approval,) = post(api, *native("refund", tools=[REFUND])).events[-1]["data"]["approvals"]
+    (approval,) = post(api, *native("call refund", tools=[REFUND])).events[-1]["data"]["approvals"]
     path = f"{V1}/approvals/{approval['id']}"
     if random.random() < 0.5:
         assert post(api, path, {"approved": False}).json["stopped"] == "done"
@@ -87,7 +49,7 @@ def native_approval(api):
 
 
 def native_cancel(api):
-    with api.open("POST", *native(SILENCE)) as stream:
+    with api.open("POST", *native("hang")) as stream:
         run = until("delta", events_in(stream))["run"]
     assert post(api, f"{V1}/runs/{run}/cancel").json["stopped"] == "cancelled"
 
@@ -101,7 +63,7 @@ def native_conversation(api):
 
 
 def assistants_tool(api):
-    request = assistants("stock", tools=[{"type": "function", "function": FUNCTION}])
+    request = assistants("call stock", tools=[{"type": "function", "function": FUNCTION}])
     *_, run = events_in(post(api, *request).body.replace(b"data: [DONE]", b"").splitlines())
     (call,) = run["required_action"]["submit_tool_outputs"]["tool_calls"]
     path = f"/threads/{run['thread_id']}/runs/{run['id']}/submit_tool_outputs"
@@ -110,29 +72,29 @@ def assistants_tool(api):
 
 
 def assistants_cancel(api):
-    with api.open("POST", *assistants(SILENCE)) as stream:
+    with api.open("POST", *assistants("hang")) as stream:
         run = next(each for each in events_in(stream) if each["object"] == "thread.run")
     post(api, f"/threads/{run['thread_id']}/runs/{run['id']}/cancel")
 
 
 def chat_tool(api):
-    request = chat("stock", tools=[{"type": "function", "function": FUNCTION}])
+    request = chat("call stock", tools=[{"type": "function", "function": FUNCTION}])
     assert b'"tool_calls"' in post(api, *request).body
 
 
 def responses_cancel(api):
-    with api.open("POST", *responses(SILENCE, background=True)) as stream:
+    with api.open("POST", *responses("hang", background=True)) as stream:
         response = next(events_in(stream))["response"]
     post(api, f"/v1/responses/{response['id']}/cancel")
 
 
 def a2a_cancel(api):
-    with api.open("POST", *a2a(SILENCE)) as stream:
+    with api.open("POST", *a2a("hang")) as stream:
         task = next(events_in(stream))["result"]["task"]
     assert "result" in post(api, "/", rpc("CancelTask", id=task["id"]), A2A).json
 
 
-WIRES = (native, assistants, chat, responses, a2a, mcp)
+WIRES = (native, assistants, chat, responses, a2a, mcp, legacy_mcp)
 ON_EVERY_WIRE = {
     "answer": partial(hear, "Hello", [b"word"]),
     "refusal": partial(hear, "refuse", [b"401"]),
@@ -150,4 +112,4 @@ VISITS = {
         *(assistants_tool, assistants_cancel, chat_tool, responses_cancel, a2a_cancel),
     )
 }
-VISITS["chat_abandon"] = partial(leave, SILENCE, chat)
+VISITS["chat_abandon"] = partial(leave, "hang", chat)

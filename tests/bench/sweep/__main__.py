@@ -5,7 +5,6 @@ interface has no way to do. Postgres must be on PATH, and does not sync its comm
 """
 
 import argparse
-
 import re
 import statistics
 import sys

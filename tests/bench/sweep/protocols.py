@@ -197,9 +197,8 @@ class Mcp(OverHttp):
 
     def approved(self, text):
         asked = self.call({"message": text})
-        yes = dict.fromkeys(
-            asked["inputRequests"], {"action": "accept", "content": {"approve": True}}
-        )
+        [form] = asked["inputRequests"]
+        yes = {form: {"action": "accept", "content": {"approve": True}}}
         result = self.call({}, requestState=asked["requestState"], inputResponses=yes)
         return result["content"][0]["text"]
 

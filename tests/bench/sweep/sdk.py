@@ -23,7 +23,7 @@ class Served(Interface):
 
     def connect(self):
         where = {"url": self.server.url, "key": self.store.key}
-        self.client = self.kind(**where, tools=shop.tools(self.tools), agent="default")
+        self.client = self.kind(**where, tools=shop.tools(self.tools))
 
     def offer(self, tools):
         if tools != self.tools:

@@ -1,5 +1,7 @@
 """The tools, and an application that has them for protocols whose callers bring none."""
 
+from functools import cache
+
 from llamphouse import Agent, LLAMPHouse, tool
 
 TOOL_COUNTS = (2, 20, 200)
@@ -17,6 +19,7 @@ def refund(item: int, size: int) -> str:
     return "ok"
 
 
+@cache
 def spare(number):
     def search(query: str, tags: list[str], limit: int = 10, exact: bool = False) -> str:
         """Search one of the shop's catalogues, and list what matches with its price and stock."""
