@@ -20,6 +20,9 @@ class Clerk(Agent):
             context.emit("direct_message")
         elif text == "reject":
             raise Rejected("not my department")
+        elif text == "burst":
+            for piece in ("Clerk", ": ", "bur"):
+                context.send_chunk(piece)
         elif text == "make":
             context.emit("progress", {"message": "Making it"})
             context.add_artifact([{"text": "one "}], id="report", name="Report", last=False)

@@ -35,6 +35,15 @@ def test_a_rejection(clerk):
         assert clerk.get(query).json["totalSize"] == count
 
 
+def test_text_that_is_ready_together_is_one_update(clerk):
+    events = clerk.post("/message:stream", {"message": message("burst")}).events
+    pieces = [event["artifactUpdate"] for event in events if "artifactUpdate" in event]
+    assert [(text_of(piece["artifact"]), piece["append"]) for piece in pieces] == [
+        ("Clerk: bur", False),
+        ("st", True),
+    ]
+
+
 def test_a_retry_replaces_the_artifact_and_a_failure_ends_the_stream(served, model):
     replies = iter([say("Hello, wor", then="drop"), say(["Hello,", " world"])])
     model.respond = lambda _: next(replies)
