@@ -1,8 +1,10 @@
 """A run's child runs: starting each once, and showing its events in the parent's feed."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from llamphouse.wire.strict_json import Json
@@ -93,14 +95,14 @@ class Children:
         relayed, attempt = await self._cursors(), self._journal.attempt
         async with aclosing(self._engine.follow(child)) as batches:
             async for _, batch in batches:
-                must_store = False
-                for seq, kind, data in batch:
-                    if seq > relayed.get(child.id, 0) and kind not in ("session", "done"):
-                        relayed[child.id] = seq
-                        shown = _as_childs(errand, child, (seq, kind, data))
-                        can_wait = shown["kind"] in SHOWN_AT_ONCE
-                        attempt.show("child", shown, at_once=can_wait and self._shows_at_once)
-                        must_store |= not can_wait
+                # A commit also tells the parent how far a child has taken their thread.
+                must_store = batch[-1][1] == "done" and errand.message is None
+                for event, last in _joined(batch, relayed.get(child.id, 0)):
+                    relayed[child.id] = last
+                    shown = _as_childs(errand, child, event, last)
+                    can_wait = shown["kind"] in SHOWN_AT_ONCE
+                    attempt.show("child", shown, at_once=can_wait and self._shows_at_once)
+                    must_store |= not can_wait
                 if must_store:
                     await attempt.flush()
                 yield batch
@@ -133,7 +135,21 @@ def failure_of(result: Json) -> ChildFailed | None:
     return None
 
 
-def _as_childs(errand: Errand, child: Run, event: Event) -> Json:
+def _joined(batch: list[Event], after: int) -> Iterator[tuple[Event, int]]:
+    """The events to relay, each with the last number that it stands for.
+
+    Pieces of text that come together make one, since a relayed event is many times their size.
+    """
+    fresh = (event for event in batch if event[0] > after and event[1] not in ("session", "done"))
+    for kind, alike in groupby(fresh, itemgetter(1)):
+        if kind == "delta":
+            numbers, _, pieces = zip(*alike, strict=True)
+            yield (numbers[0], kind, "".join(pieces)), numbers[-1]
+        else:
+            yield from ((event, event[0]) for event in alike)
+
+
+def _as_childs(errand: Errand, child: Run, event: Event, last: int) -> Json:
     seq, kind, data = event
     origin = {"kind": kind, "data": data, "agent": child.agent, "run": child.id, "seq": seq}
     shown: Json = data if kind == "child" else origin | {"speaks": True, "own": True}
@@ -141,5 +157,5 @@ def _as_childs(errand: Errand, child: Run, event: Event) -> Json:
     return shown | {
         "speaks": within and shown["speaks"],
         "own": within and errand.is_own_loop and shown["own"],
-        "via": (child.id, seq),
+        "via": (child.id, last),
     }

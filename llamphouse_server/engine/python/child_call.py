@@ -35,7 +35,8 @@ class ChildCall:
         self._chunks: list[str] = []
         self._news = asyncio.Event()
         self._seq = 0
-        self._given = self._written = ""  # Of the message in hand: handed out, and written so far.
+        self._given: list[str] = []  # What has been handed out of the message in hand.
+        self._ahead = ""  # The end of that, which a retry has yet to repeat.
         self._diverged = self._replayed = False
         self.thread_id: str | None = None
 
@@ -128,30 +129,28 @@ class ChildCall:
         # After a crash, stored text may never have been finished, so only whole messages count.
         live = not self._replayed
         for _, _, kind, data in spoken(child.id, events):
-            if kind == "reset":
-                self._written = ""
-            elif kind == "assistant":
+            if kind == "delta" and live:
                 self._give(data)
-                self._given = self._written = ""
-            elif kind == "delta":
-                self._written += data
-                if live:
-                    self._give(self._written)
+            elif kind == "reset":
+                self._ahead = "".join(self._given)
+            elif kind == "assistant":
+                self._ahead = "".join(self._given)
+                self._give(data)
+                self._given, self._ahead = [], ""
 
     def _give(self, text: str) -> None:
         """A retry that repeats what was handed out goes unnoticed. Any other cannot be undone."""
-        if not text.startswith(self._given):
-            self._diverged |= not self._given.startswith(text)
-        elif len(text) > len(self._given) and not self._diverged:
-            self._chunks.append(text[len(self._given) :])
-            self._given = text
+        repeated, new = text[: len(self._ahead)], text[len(self._ahead) :]
+        self._diverged |= not self._ahead.startswith(repeated)
+        self._ahead = self._ahead[len(repeated) :]
+        if new and not self._diverged:
+            self._chunks.append(new)
+            self._given.append(new)
 
     async def _conclude(self, step: Step, result: Json) -> None:
         session = self._session
         run, within = session.attempt.run, self._errand.message is None
         if step.status == "started":
-            if within:
-                await session.attempt.flush()  # Which reads how far the thread has come.
             session.children.count(result)
             if within:
                 answer = (

@@ -90,7 +90,8 @@ class Reading:
         if not self._reason:
             session.attempt.warn("the model's stream ended with no finish reason; it may be cut")
         session.pending_calls = [
-            call | {"id": call["id"] or new_id("call"), "arguments": call["arguments"] or "{}"}
+            call
+            | {"id": call["id"] or new_id("call"), "arguments": "".join(call["arguments"]) or "{}"}
             for call in self._calls.values()
             if call["name"]
         ]
@@ -127,9 +128,9 @@ class Reading:
         call = self._calls.get(key)
         if call and call["id"] and delta.tool_call_id not in (None, "", call["id"]):
             self._calls[object()] = self._calls.pop(key)  # Some servers give every call index 0.
-        call = self._calls.setdefault(key, {"id": "", "name": "", "arguments": ""})
+        call = self._calls.setdefault(key, {"id": "", "name": "", "arguments": []})
         call["id"], call["name"] = delta.tool_call_id or call["id"], delta.name or call["name"]
-        call["arguments"] += delta.arguments_delta
+        call["arguments"].append(delta.arguments_delta)
 
     def _tell(self, event: StreamEvent) -> None:
         if self._on_event and inspect.isawaitable(told := self._on_event(event)):

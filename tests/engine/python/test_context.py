@@ -285,6 +285,21 @@ def test_calling_and_handing_over(house):
     assert house.history()[1] == ("assistant", "1 call_agent;3 call_agent;")
 
 
+def test_a_childs_burst_is_relayed_as_one_event(house):
+    @agent
+    async def helper(context):
+        for piece in "abc":
+            context.send_chunk(piece)
+
+    @agent
+    async def boss(context):
+        await context.reply("|".join([chunk async for chunk in context.call_agent("helper", "Hi")]))
+
+    result = house(boss, helper).ask()
+    relayed = [each["data"] for each in data_of(result, "child") if each["kind"] == "delta"]
+    assert (relayed, result["text"]) == (["abc"], "a|b|c")
+
+
 def test_a_step_keeps_its_value_and_its_own_arguments(house):
     class Worker(Agent):
         @step(name="count", timeout=20)

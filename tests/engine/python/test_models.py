@@ -117,6 +117,34 @@ def test_a_broken_stream_raises_and_is_taken_back(house, model):
     assert house(relay).ask()["text"] == "So: all of it"
 
 
+@pytest.mark.parametrize(
+    ("retry", "heard"),
+    [
+        (["H", "ello", ", you"], "Hello, you"),
+        (["Hello, you"], "Hello, you"),
+        (["He", "y"], "HelloChildFailed"),
+    ],
+)
+def test_a_childs_chunks_are_never_repeated_by_its_retry(house, model, retry, heard):
+    chunks = []
+
+    @agent
+    async def helper(context):
+        await context.ask_model()
+
+    @agent
+    async def boss(context):
+        try:
+            async for chunk in context.call_agent("helper", "Hi"):
+                chunks.append(chunk)
+        except Exception as error:
+            chunks.append(type(error).__name__)
+
+    model.script(say(["Hel", "lo"], then="drop"), say(retry))
+    house(boss, helper).ask()
+    assert "".join(chunks) == heard
+
+
 def test_an_unknown_adapter():
     with pytest.raises(ValueError, match="did you mean 'anthropic'"):
         get_adapter("antropic")
