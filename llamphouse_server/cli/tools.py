@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from importlib.util import decode_source
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.cli.options import add_workspace
+from llamphouse_server.cli.options import add_workspace, require_folder
 from llamphouse_server.cli.terminal import exactly, guard_output
 from llamphouse_server.domain.errors import Invalid
 from llamphouse_server.tools.tool_files import approvals
@@ -27,6 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     guard_output()
+    require_folder(arguments.workspace)
     return int(arguments.perform(arguments, Workspace(arguments.workspace)))
 
 
