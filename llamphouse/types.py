@@ -93,6 +93,7 @@ class Job(TypedDict):
     status: Literal["queued", "running", "approval", "done", "error", "cancelled"]
     result: NotRequired[Result | None]
     delivered: NotRequired[bool]
+    delivery: NotRequired[Literal["pending", "delivered", "given_up", "key_removed"]]
 
 
 class AgentInfo(TypedDict):

@@ -49,8 +49,8 @@ def make_stage(tmp_path, model):
     """`make_stage(mode)`: one workspace and its clients, all ended with the test."""
     stages = []
 
-    def make(mode, folder="workspace"):
-        stages.append(Stage(mode, tmp_path / folder, model))
+    def make(mode, folder="workspace", kind=Stage):
+        stages.append(kind(mode, tmp_path / folder, model))
         return stages[-1]
 
     yield make

@@ -171,10 +171,12 @@ class _Child:
             if not self.ended:
                 if id:
                     self._requests[id] = sink, route.streams
-                if route.with_app and app is not self._app:
+                # A run that goes on may call an agent whose password only the app has.
+                with_app = route.with_app or route.streams
+                if with_app and app is not self._app:
                     lines.insert(0, encode(app | {"id": "", "op": "tools"}))
                 self._write(lines)
-                self._app = app if route.with_app else self._app
+                self._app = app if with_app else self._app
                 return
         sink(self._why_not or Lost("the engine's process has ended", sent=False))
 

@@ -12,6 +12,8 @@ from llamphouse_server.http.asgi import Scope
 from llamphouse_server.store.interface import EVERYONE, Database, Tx, acting_for
 
 CHECK_SECONDS = 0.5
+# A request that withdraws its own ticket, as by adding the first key, must still be answered.
+GRACE_SECONDS = 0.4
 _IN_SCOPE = "llamphouse.stay"
 
 log = logging.getLogger("llamphouse")
@@ -42,9 +44,11 @@ class Stay:
     def __exit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        task, self._task = self._task, None
-        if task and self._refusal and not task.uncancel() and kind is asyncio.CancelledError:
-            raise Unauthorized(self._refusal) from None
+        task, refusal = self._task, self._refusal
+        self._task = self._refusal = None
+        # A cancel that someone else asked for as well goes on.
+        if task and refusal and not task.uncancel() and kind in (None, asyncio.CancelledError):
+            raise Unauthorized(refusal) from None
 
     def hold(self, ticket: Ticket, among: set["Stay"]) -> None:
         self.ticket, self._held = ticket, among
@@ -52,11 +56,10 @@ class Stay:
 
     def cut_short(self) -> None:
         if self._task:
-            self.end()
             self._refusal = self.ticket.withdrawn
             self._task.cancel()
 
-    def end(self) -> None:
+    def close(self) -> None:
         if self._held:
             self._held.discard(self)
 
@@ -67,27 +70,34 @@ class Stays:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._open: set[Stay] = set()
-        self._checking: asyncio.Task[None] | None = None
+        self._next: asyncio.TimerHandle | asyncio.Task[None] | None = None
 
     def hold(self, scope: Scope, ticket: Ticket) -> None:
         if stay := scope.get(_IN_SCOPE):
             stay.hold(ticket, self._open)
-            if not self._checking or self._checking.done():
-                self._checking = asyncio.create_task(self._keep_checking(), context=Context())
+            if not self._next:
+                self._check_later()
 
-    async def _keep_checking(self) -> None:
-        with acting_for(EVERYONE):
-            while self._open:
-                await asyncio.sleep(CHECK_SECONDS)
-                try:
-                    await self._check({stay.ticket for stay in self._open})
-                except Fault as fault:
-                    log.warning("the keys of open requests could not be checked: %s", fault)
+    def _check_later(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._next = loop.call_later(CHECK_SECONDS, self._begin_check, context=Context())
 
-    async def _check(self, tickets: set[Ticket]) -> None:
+    def _begin_check(self) -> None:
+        self._next = asyncio.create_task(self._check()) if self._open else None
+
+    async def _check(self) -> None:
+        tickets = {stay.ticket for stay in self._open}
+
         def withdrawn(tx: Tx) -> set[Ticket]:
             return {ticket for ticket in tickets if not ticket.holds(tx, *ticket.terms)}
 
-        if tickets and (void := await self._database.read(withdrawn)):
+        try:
+            with acting_for(EVERYONE):
+                void = await self._database.read(withdrawn)
             for stay in [stay for stay in self._open if stay.ticket in void]:
-                stay.cut_short()
+                self._open.remove(stay)
+                asyncio.get_running_loop().call_later(GRACE_SECONDS, stay.cut_short)
+        except Fault as fault:
+            log.warning("the keys of open requests could not be checked: %s", fault)
+        finally:
+            self._check_later()

@@ -2,19 +2,21 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from llamphouse.wire import trace_context
+from llamphouse.wire import strict_json, trace_context
 from llamphouse_server.access.gate import Gate
+from llamphouse_server.access.stays import Stay
+from llamphouse_server.api.operations import refusal
 from llamphouse_server.domain.errors import Fault, NotFound, RateLimited, Unauthorized
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.http.asgi import App, Message, Receive, Scope, Send
 from llamphouse_server.http.lifespan import Lifespan
-from llamphouse_server.http.messages import Request, Response, json_response
+from llamphouse_server.http.messages import EventStream, Request, Response, json_response
 from llamphouse_server.http.router import MethodNotAllowed, Router
 from llamphouse_server.store.interface import scope as store_scope
 
@@ -92,18 +94,30 @@ class Site:
             self.router.add("GET", f"{root}/metrics", Endpoint(_metrics))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, shape = Request(scope, receive), plain_error
+        with closing(Stay(scope)) as stay:
+            response, shape = await self._answer(Request(scope, receive), stay)
+            try:
+                with stay:
+                    await response(scope, receive, send)
+            except Unauthorized as fault:
+                if not isinstance(response, EventStream):
+                    raise  # Only a broken connection shows that such a body is not whole.
+                await _break_off(send, refusal(fault) if shape is plain_error else shape(fault))
+
+    async def _answer(self, request: Request, stay: Stay) -> tuple[App, Callable[[Fault], object]]:
+        shape: Callable[[Fault], object] = plain_error
+        response: App
         try:
             endpoint, request.params = self._match(request)
-            shape = endpoint.error  # type: ignore[assignment]
-            response = await endpoint.handle(await self._visit(request, endpoint))
+            shape = endpoint.error
+            with stay:
+                response = await endpoint.handle(await self._visit(request, endpoint))
         except Fault as fault:
             response = json_response(shape(fault), fault.status, _headers(fault))
         except Exception:
             log.exception("%s %s failed", request.method, request.path[:200])
             response = json_response(shape(Fault("the request failed; see the server's log")), 500)
-        del request  # A stream may stay open for hours.
-        await response(scope, receive, send)
+        return response, shape
 
     def answers(self, method: str, path: str) -> bool:
         with suppress(NotFound, MethodNotAllowed):
@@ -143,6 +157,13 @@ class Site:
         store_scope.set(caller.owner)
         trace_context.current.set(request.headers.get("traceparent"))
         return Visit(request, served.engine, caller, self, name)
+
+
+async def _break_off(send: Send, error: object) -> None:
+    """The blank line ends an event that may have been cut short."""
+    last = b"\n\nevent: error\ndata: %b\n\n" % strict_json.encode(error)
+    with suppress(OSError):
+        await send({"type": "http.response.body", "body": last})
 
 
 async def _hand_over(prefix: str, visit: Visit) -> App:

@@ -61,9 +61,22 @@ class StdioFace:
         await self._pipes.drain(0)
         self.closing.set()
 
+    def _read(self, line: bytes) -> tuple[Json, Fault | None]:
+        """One that is over a limit is still read, so that the refusal can bear its id."""
+        limits = self._engine.limits
+        over: Fault | None = None
+        try:
+            value = strict_json.decode(line, limits.json_depth)
+        except ValueError as error:
+            value = strict_json.decode(line, len(line))
+            over = Invalid(f"the request is over the limit 'json_depth': {error}")
+        if len(line) > (limit := limits.body_bytes):
+            over = TooLarge(f"the request is over the limit 'body_bytes' of {limit:,}; send less")
+        return Fields(value, "the request").values, over
+
     def _take(self, line: bytes) -> None:
         try:
-            body = Fields(strict_json.decode(line), "the request").values
+            body, over = self._read(line)
         except (ValueError, Invalid) as error:
             refusal = operations.refusal(Invalid(f"a line is not a JSON object: {error}"))
             write_frame(self._pipes, {"id": ""} | refusal)
@@ -76,7 +89,7 @@ class StdioFace:
         elif op == "tools":
             write_frame(self._pipes, {"id": id, "kind": "tools", "data": self._register(body)})
         else:
-            task = asyncio.create_task(self._answer(id, op, body, self._roster, len(line)))
+            task = asyncio.create_task(self._answer(id, op, body, self._roster, over))
             self._requests.add(task)
             task.add_done_callback(self._requests.discard)
 
@@ -89,10 +102,12 @@ class StdioFace:
         return {"tools": list(roster.tools), "errors": [], "warnings": _warnings(roster)}
 
     async def _answer(
-        self, id: object, op: str, body: Json, app: Roster | Fault, size: int
+        self, id: object, op: str, body: Json, app: Roster | Fault, over: Fault | None
     ) -> None:
         try:
-            await self._perform(id, op, self._request(op, body, app, size))
+            if over:
+                raise over
+            await self._perform(id, op, self._request(op, body, app))
         except Exception as error:
             if not isinstance(error, Fault):
                 log.exception("the request '%s' failed", op)
@@ -104,11 +119,9 @@ class StdioFace:
             if id or op != "tool_result":
                 write_frame(self._pipes, {"id": id} | frame)
 
-    def _request(self, op: str, body: Json, app: Roster | Fault, size: int) -> operations.Request:
+    def _request(self, op: str, body: Json, app: Roster | Fault) -> operations.Request:
         if op not in ROUTES and op != "agents":
             raise Invalid(f"there is no op '{op[:100]}'; {nearest(op, ROUTES)}")
-        if size > (limit := self._engine.limits.body_bytes):
-            raise TooLarge(f"the request is over the limit 'body_bytes' of {limit:,}; send less")
         if isinstance(app, Fault):
             if op == "agents" or ROUTES[op].with_app:
                 raise app

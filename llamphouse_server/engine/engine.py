@@ -213,7 +213,7 @@ class Engine:
     async def job(self, caller: Caller, id: str) -> Json:
         def read(tx: Tx) -> Json:
             report = reports.job(id, _answering(tx, caller, id))
-            return report | {"delivered": outbox.delivered(tx, _run(tx, caller, id))}
+            return report | outbox.progress(tx, _run(tx, caller, id))
 
         return await self.database.peek(read)
 

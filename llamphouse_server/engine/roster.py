@@ -14,6 +14,7 @@ from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Overrides
 from llamphouse_server.domain.tools import ToolSpec, read_tool
 from llamphouse_server.engine import team
+from llamphouse_server.engine.app_secrets import AppSecrets
 from llamphouse_server.engine.setup import Setup, Terms
 from llamphouse_server.engine.toolsets import Offer, Toolsets
 from llamphouse_server.models.catalog import Catalog
@@ -35,25 +36,27 @@ class Roster:
         self.tools: dict[str, ToolSpec] = {}
         self._catalog, self._toolsets, self._limits = catalog, toolsets, limits
         self._app: Json | None = None
+        self._secrets = AppSecrets()  # Shared with the rosters that are made from this one.
         self._setups: dict[str, tuple[list[Offer], Setup]] = {}
 
     def with_app(self, app: Fields, remote: Caller | None = None) -> "Roster":
         """This roster, with the `tools` and `agents` of an app. `remote` is held to its own."""
         tools = [read_tool(entry) for entry in app.children("tools")]
         _refuse_twins(app, "tools", [spec.name for spec in tools])
-        agents = []
+        agents, storable = [], []
         for entry in app.children("agents"):
             if remote:
                 confinement.check_entry(entry, remote)
+            entry = self._secrets.restore(entry)
             agents.append(read_agent(entry))
+            storable.append(self._secrets.withhold(entry.values))
         _refuse_twins(app, "agents", [agent.id for agent in agents])
         roster = copy.copy(self)
         roster.agents = self.agents | {agent.id: agent for agent in agents}
         roster.tools = {spec.name: spec for spec in tools}
         # A remote caller's agents are never offered the host's tools, whatever they list.
         confined = [agent.id for agent in agents] if remote else app.strings("confined") or []
-        roster._app = {key: app.values.get(key) for key in ("tools", "agents")}
-        roster._app["confined"] = confined
+        roster._app = {"tools": app.values.get("tools"), "agents": storable, "confined": confined}
         roster._setups = {}
         for agent in agents if remote else ():
             patterns = [g.pattern for g in agent.grants if not any(map(g.covers, roster.tools))]

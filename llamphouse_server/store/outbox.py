@@ -9,6 +9,7 @@ from typing import NamedTuple
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.owners import Key
 from llamphouse_server.domain.runs import Run
+from llamphouse_server.store import keys
 from llamphouse_server.store.interface import Tx, dump, load
 
 _WHERE = "WHERE owner = ? AND run = ? AND hook = ? AND seq = ?"
@@ -91,11 +92,19 @@ def mark_delivered(tx: Tx, delivery: Delivery) -> None:
     tx.execute(sql, (time.time(), *delivery[:4]))
 
 
-def delivered(tx: Tx, run: Run) -> bool:
-    """Whether the run's latest result has arrived."""
+def progress(tx: Tx, run: Run) -> Json:
+    """What has become of the run's latest result."""
+    if "callback" not in run.request:
+        return {"delivered": False}
     sql = (
-        "SELECT delivered_at FROM outbox WHERE owner = ? AND run = ? AND hook = ''"
+        "SELECT delivered_at, due_at IS NULL FROM outbox WHERE owner = ? AND run = ? AND hook = ''"
         " ORDER BY seq DESC LIMIT 1"
     )
-    row = tx.execute(sql, run.key).fetchone()
-    return bool(row and row[0])
+    delivered_at, is_over = tx.execute(sql, run.key).fetchone() or (None, False)
+    if delivered_at:
+        delivery = "delivered"
+    elif not keys.get(tx, run.owner, run.request["key"]):
+        delivery = "key_removed"
+    else:
+        delivery = "given_up" if is_over else "pending"
+    return {"delivered": bool(delivered_at), "delivery": delivery}

@@ -8,16 +8,8 @@ from tests.stage import MODES
 
 
 @pytest.fixture
-def make_rig(tmp_path, model):
-    rigs = []
-
-    def make(mode):
-        rigs.append(Rig(mode, tmp_path / mode, model))
-        return rigs[-1]
-
-    yield make
-    for each in rigs:
-        each.close()
+def make_rig(make_stage):
+    return lambda mode: make_stage(mode, mode, Rig)
 
 
 @pytest.fixture(params=MODES[:2])

@@ -4,7 +4,5 @@ from tests.engine.durability.rig import Rig
 
 
 @pytest.fixture(params=["local", "builtin"])
-def rig(request, tmp_path, model):
-    rig = Rig(request.param, tmp_path / "workspace", model)
-    yield rig
-    rig.close()
+def rig(request, make_stage):
+    return make_stage(request.param, kind=Rig)
