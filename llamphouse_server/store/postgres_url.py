@@ -18,6 +18,9 @@ USUAL = {
     "tcp_user_timeout": 20_000,
 }
 READERS = 5
+# SQLAlchemy's URLs name a driver, and their passwords are often not escaped. So the login ends at
+# the last @ before the options, which may hold one too.
+_URL = r"postgres(?:ql)?(?:\+\w+)?://(?:([^:/]*?)(?::(.*?))?@)??([^@?]*(?:\?(?:\w+=.*)?)?)"
 
 
 class PostgresDataStore:
@@ -45,12 +48,10 @@ def _parameters(url: str) -> dict[str, Any]:
         from psycopg.conninfo import conninfo_to_dict
     except ImportError:
         raise BadConfig("Postgres needs psycopg; run: pip install 'psycopg[binary]'") from None
-    # SQLAlchemy's URLs name a driver, and their passwords are often not escaped.
-    found = re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?://(?:([^:/]*):(.*)@)?(.*)", str(url).strip())
-    if not found:
+    if not (found := re.fullmatch(_URL, str(url).strip())):
         raise BadConfig(f"the database's URL must have the form {FORM}")
-    user, password, rest = found.groups()
-    login = "" if user is None else f"{quote(user, safe='%')}:{quote(password, safe='%')}@"
+    user, password, rest = found.groups("")
+    login = f"{quote(user, safe='%')}:{quote(password, safe='%')}@"
     rest = re.sub(r"(?<=[?&])ssl=(?!true)", "sslmode=", rest)
     try:
         given = conninfo_to_dict(f"postgresql://{login}{rest}")
