@@ -20,8 +20,10 @@ from llamphouse_server.domain.errors import BadConfig
 
 CHILD = "LLAMPHOUSE_PROCESS"
 POLL_SECONDS = 0.1
-# One that fails sooner than this would only fail again.
+# If one of the first children fails sooner than this, the command cannot work.
 STARTING_SECONDS = 10
+# A replacement may fail for a while, as when Postgres is down, and is tried again at this pace.
+RETRY_SECONDS = 1
 PARTING_SECONDS = 5
 BACKLOG = 4096
 
@@ -60,16 +62,19 @@ def listen(host: str, port: int) -> socket.socket:
 
 async def supervise(listener: socket.socket, count: int, grace: float, stop: asyncio.Event) -> None:
     children = [_Child(listener) for _ in range(count)]
+    first = set(children)
     try:
         while not stop.is_set():
             await asyncio.sleep(POLL_SECONDS)
             for place, child in enumerate(children):
-                if (status := child.process.poll()) is not None:
-                    if status > 0 and time.monotonic() - child.began < STARTING_SECONDS:
-                        raise BadConfig("a process could not start; its own error is above")
-                    log.warning("process %d has ended; starting another", child.process.pid)
-                    child.end(0)
-                    children[place] = _Child(listener)
+                status, age = child.process.poll(), time.monotonic() - child.began
+                if status is None or age < RETRY_SECONDS or stop.is_set():
+                    continue
+                if status > 0 and child in first and age < STARTING_SECONDS:
+                    raise BadConfig("a process could not start; its own error is above")
+                log.warning("process %d has ended; starting another", child.process.pid)
+                child.end(0)
+                children[place] = _Child(listener)
     finally:
         listener.close()
         for child in children:

@@ -115,3 +115,20 @@ def test_processes_share_a_port_and_end_with_their_parent(folder, how):
     eventually(lambda: server.output.count("serves") == 3)
     assert server.stop(how) == (0 if how == signal.SIGTERM else -how)
     eventually(is_closed)
+
+
+def test_a_replacement_that_cannot_start_does_not_end_the_others(folder):
+    def ask():
+        with closing(folder.client(server)) as lampson:
+            return int(lampson.ask("Hi")["text"])
+
+    outage = folder.path / "outage"
+    guard = f"assert not os.path.exists({str(outage)!r}), 'an outage'\n"
+    server = folder.serve(f"{IMPORTS}{guard}app = LLAMPHouse([Where(id='a')])", "--processes", 2)
+    eventually(lambda: server.output.count("serves") == 2)
+    outage.touch()
+    os.kill(first := ask(), signal.SIGKILL)
+    eventually(lambda: server.output.count("starting another") > 1 or server.process.poll())
+    assert server.process.poll() is None and "an outage" in server.output and ask() != first
+    outage.unlink()
+    eventually(lambda: server.output.count("serves") == 3)
