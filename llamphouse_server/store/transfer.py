@@ -29,16 +29,24 @@ _COLUMNS = {
 
 
 def from_file(target: Tx, path: str) -> dict[str, int]:
-    """Fill an empty store from one snapshot of a SQLite file. Gives the rows of each table."""
+    """Fill an empty Postgres from one snapshot of a SQLite file. Gives the rows of each table."""
     uri = f"{Path(path).absolute().as_uri()}?mode=ro"
-    with closing(sqlite3.connect(uri, uri=True, factory=Connection)) as source:
+    # Reading a large file takes longer than a writer may be silent.
+    target.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+    with closing(_connect(uri)) as source, closing(_connect("")) as scratch:
         source.execute("BEGIN")
-        return _copy(source, target)
+        if "migrations" not in _tables(source):
+            raise Invalid("that file is not a llamphouse store; give one that `store backup` wrote")
+        if _versions(source) == _versions(target):
+            return _copy(source, target)
+        source.backup(scratch)  # A temporary file, so that an older release can still use its own.
+        schema.migrate(scratch)
+        return _copy(scratch, target)
 
 
 def to_file(source: Tx, path: str) -> None:
     """`path` is an empty file, and becomes a SQLite store or stays empty."""
-    with closing(sqlite3.connect(path, isolation_level=None, factory=Connection)) as target:
+    with closing(_connect(Path(path).absolute().as_uri())) as target:
         if isinstance(source, Connection):
             source.backup(target)
             target.execute("PRAGMA journal_mode=DELETE")  # One file, also while it is read.
@@ -49,18 +57,15 @@ def to_file(source: Tx, path: str) -> None:
             target.commit()
 
 
+def _connect(uri: str) -> Connection:
+    return sqlite3.connect(uri, uri=True, isolation_level=None, factory=Connection)
+
+
 def _copy(source: Tx, target: Tx) -> dict[str, int]:
     target.lock("copy")
     source.widen()
     target.widen()
     theirs, ours = _tables(source), _tables(target)
-    if "migrations" not in theirs:
-        raise Invalid("that file is not a llamphouse store; give one that `store backup` wrote")
-    if _versions(source) != _versions(target):
-        raise Conflict(
-            "the file was last used by another version of llamphouse; run `llamphouse check` on a"
-            " workspace that has it as state/llamphouse.db, with no Postgres set"
-        )
     # What only one database has is its own kind of index to the rest.
     tables = [table for table in theirs if table in ours and table != "migrations"]
     for table in tables:

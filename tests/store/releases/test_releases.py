@@ -8,6 +8,7 @@ import pytest
 
 from llamphouse import tool
 from llamphouse.testing import ScriptedModel
+from tests.services import postgres
 from tests.stage import Stage, eventually
 from tests.store.releases import dumps, shop
 from tests.store.releases.make import CHAT, NATIVE, ODD, migrations
@@ -156,3 +157,16 @@ def test_unfinished_work_goes_on(opened):
         run = f"run_{number:032x}"
         bob(f"POST {CHAT}/messages", text="Next.", agent="default", chat=chat["id"], run=run)
         assert text_of(bob(f"GET {CHAT}/runs/{run}/events")) == "Heard Next."
+
+
+@pytest.mark.parametrize("opened", [kept for kept in KEPT if kept.name == "sqlite"], indirect=True)
+def test_it_moves_to_postgres_before_any_upgrade(opened):
+    stage, _ = opened
+    before, url = dumps.tables(stage), postgres().database()
+    done = stage.command("store", "copy", url)
+    assert done.returncode == 0, done.stderr
+    assert dumps.tables(stage) == before
+    stage.database_url = url
+    moved = dumps.tables(stage)
+    for table in moved.keys() & before.keys() - {"migrations"}:
+        assert len(moved[table]) >= len(before[table]), table
