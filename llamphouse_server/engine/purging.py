@@ -70,7 +70,7 @@ def _is_idle(tx: Tx, thread: Thread, since: float) -> bool:
 def _count_old(tx: Tx, key: ThreadKey, before: float) -> Tally:
     root, tally = threads.get(tx, *key), Tally()
     family = list(_family(tx, root)) if root else []
-    if not any(removal.is_busy(tx, thread) for thread in family):
+    if not any(removal.is_busy(tx, thread, before) for thread in family):
         for thread in family:
             goes = int(_is_idle(tx, thread, before))
             tally = tally.plus(Tally(goes, *removal.count_old(tx, thread, before)))
@@ -81,7 +81,7 @@ def _purge_batch(life: Lifecycle, key: ThreadKey, before: float, size: int) -> T
     """Gives what it removed, which is nothing once the thread is clean or has become busy."""
     tx, tally = life.tx, Tally()
     family = [life.thread(each.owner, each.id) for each in _family(tx, life.thread(*key))]
-    if any(removal.is_busy(tx, thread) for thread in family):
+    if any(removal.is_busy(tx, thread, before) for thread in family):
         return tally
     for thread in reversed(family):
         runs = removal.old_runs(tx, thread, before, size - tally.runs)

@@ -1,5 +1,6 @@
 """Finding what is old, or one person's, and removing it. Triggers see to the rest."""
 
+import time
 from collections.abc import Iterator, Sequence
 
 from llamphouse_server.domain.runs import RunKey
@@ -11,7 +12,8 @@ ThreadKey = tuple[str, str]
 
 _ITS = "WHERE owner = ? AND thread = ?"
 # A run is old once it has ended, and its messages are old with it, so that no turn is cut in two.
-_OLD_RUNS = f"FROM runs {_ITS} AND ended_at < ?"
+# One that never ended has been abandoned, or its thread would be left alone as busy.
+_OLD_RUNS = f"FROM runs {_ITS} AND COALESCE(ended_at, created_at) < ?"
 _OLD_MESSAGES = (
     f"FROM messages {_ITS} AND created_at < ? AND role != 'summary' AND NOT EXISTS (SELECT 1"
     " FROM runs WHERE owner = messages.owner AND id = messages.run AND ended_at >= ?)"
@@ -77,9 +79,15 @@ def is_used_since(tx: Tx, thread: Thread, moment: float) -> bool:
     return thread.updated_at >= moment or bool(tx.execute(sql, values * 2).fetchone())
 
 
-def is_busy(tx: Tx, thread: Thread) -> bool:
-    sql = f"SELECT 1 FROM runs {_ITS} AND ended_at IS NULL LIMIT 1"
-    return bool(tx.execute(sql, (thread.owner, thread.id)).fetchone())
+def is_busy(tx: Tx, thread: Thread, since: float) -> bool:
+    """Whether a run waits for someone, or is unfinished and has shown life since then."""
+    sql = (
+        f"SELECT 1 FROM runs {_ITS} AND ended_at IS NULL AND (status = 'waiting'"
+        " OR created_at >= ? OR lease_until >= ? OR EXISTS (SELECT 1 FROM waits"
+        " WHERE owner = runs.owner AND run = runs.id AND deadline >= ?)) LIMIT 1"
+    )
+    since = min(since, time.time())  # A policy's clock may be ahead of the leases'.
+    return bool(tx.execute(sql, (thread.owner, thread.id, since, since, since)).fetchone())
 
 
 def threads_with(tx: Tx, owner: str, person: str) -> list[str]:

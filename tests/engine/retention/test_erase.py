@@ -11,6 +11,7 @@ from llamphouse import AsyncLampson, LampsonError, tool
 from llamphouse.testing import call, fail, say
 from tests.api.native.calling import Api
 from tests.engine.retention.looking import stored
+from tests.store.releases import dumps
 
 ANN, BOB = {"id": 'ann"%é', "name": "zanzibar"}, {"id": "bob"}
 TOO_LONG = fail(400, "Too long.", code="context_length_exceeded")
@@ -50,7 +51,9 @@ def test_nothing_of_the_person_is_left_and_others_keep_theirs(make_stage, mode, 
         "zanzibar", agent="own", from_=ANN
     )
     model.script(call("refund", order="zanzibar"))
-    assert lampson.ask("zanzibar back", thread="group", from_=ANN)["stopped"] == "approval"
+    [approval] = lampson.ask("zanzibar back", thread="group", from_=ANN)["approvals"]
+    shared = f"'local', 'shared approval', '{approval['id']}', 1, NULL, '\"zanzibar\"'"
+    dumps.run(stage, f"INSERT INTO records VALUES ({shared})")  # As Compass's chat does.
     lampson.ask(f"I know {ANN['id']}", from_={"id": "eve", "friend": ANN["id"]})
     assert lampson.search("zanzibar") and b"zanzibar" in stored(stage)
 

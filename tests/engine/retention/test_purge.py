@@ -12,7 +12,7 @@ from openai import OpenAI
 
 from llamphouse import LampsonError, tool
 from llamphouse.core import LLAMPHouse, RetentionPolicy
-from llamphouse.testing import call
+from llamphouse.testing import call, say
 from llamphouse_server.domain.errors import BadConfig
 from tests.api.native.calling import Api
 from tests.engine.retention.looking import stored
@@ -215,3 +215,19 @@ def test_a_server_removes_what_a_crash_left_of_an_unkept_run(make_stage, mode, m
     age(stage, 1)
     stage.restart()
     eventually(lambda: statuses() == ["completed"])
+
+
+def test_a_run_that_was_abandoned_before_the_limit_goes_too(local, model):
+    model.default = say("Hm", then="hang")
+    with local.client() as gone:
+        next(gone.stream("abandoned", thread="gone"))
+        model.wait(1)
+    lampson = local.client()
+    next(lampson.stream("slow", thread="at work"))
+    model.wait(2)
+    age(local, 31)
+    assert purge(local, "--ttl-days", "30") == [0, 0, 0, False]  # Each was worked on just now.
+    change(local, "UPDATE runs SET lease_until = 0 WHERE worker IS NULL")
+    assert purge(local, "--ttl-days", "30", "--dry-run")[:2] == [1, 1]
+    assert purge(local, "--ttl-days", "30")[:2] == [1, 1]
+    assert [thread["thread"] for thread in lampson.threads()] == ["at work"]
