@@ -18,12 +18,23 @@ from psycopg.adapt import Loader, Transformer
 
 from llamphouse_server.domain.runs import RunKey
 from llamphouse_server.store.interface import EVERYONE, Row, Scope
+from llamphouse_server.store.postgres_schema import SEARCH_PATH
 
 MOST_PREPARED = 512
 MOST_QUEUED = 256
 # A plan made while a table was small may scan it, and Postgres would keep that plan as it grows.
 PLAN_SECONDS = 1.0
+PATIENT = "30s"  # How long a lock is waited for.
+# How long a process may be silent in a transaction. A frozen writer holds the others up.
+WRITER_SILENCE, READER_SILENCE = "5s", "10min"
 
+# Every query has an index, whatever the statistics say, and no commit is acknowledged unsynced.
+_SETTINGS = (
+    "SELECT set_config('role', ?, true), set_config('enable_seqscan', 'off', true),"
+    f" set_config('jit', 'off', true), set_config('search_path', '{SEARCH_PATH}', true),"
+    " set_config('idle_in_transaction_session_timeout', ?, true), set_config('synchronous_commit',"
+    " REPLACE(current_setting('synchronous_commit'), 'off', 'on'), true)"
+)
 _MARK = re.compile(r"'[^']*'|--.*|(\?)")
 _FAILED = (pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_ABORTED)
 
@@ -89,13 +100,15 @@ class Connection:
         self._awaited.append(result := Result(self, sql))
         return result
 
-    def begin(self, isolation: str = "READ COMMITTED") -> None:
+    def begin_as(self, role: str, *, writes: bool) -> None:
+        isolation = "READ COMMITTED" if writes else "REPEATABLE READ READ ONLY"
         self.execute(f"BEGIN ISOLATION LEVEL {isolation}")
+        self.execute(_SETTINGS, (role, WRITER_SILENCE if writes else READER_SILENCE))
         if not self.pooled and time.monotonic() > self._planned_at + PLAN_SECONDS:
             self._planned_at = time.monotonic()
             self.execute("DISCARD PLANS")
 
-    def enter(self, scope: Scope, lock_timeout: str) -> None:
+    def enter(self, scope: Scope, lock_timeout: str = PATIENT) -> None:
         self.execute(
             "SELECT set_config('llamphouse.owner', ?, true),"
             " set_config('llamphouse.everyone', ?, true), set_config('lock_timeout', ?, true)",

@@ -67,8 +67,12 @@ class PostgresNotifier:
             tell(None)
 
     def _news(self, connection: Connection) -> set[RunKey]:
-        told = (each.decode().partition(" ") for each in connection.notifications(PAUSE_SECONDS))
-        return {(owner, id) for by, _, runs in told if by != self._name for owner, id in load(runs)}
+        news: set[RunKey] = set()
+        for payload in connection.notifications(PAUSE_SECONDS):
+            by, _, runs = payload.decode().partition(" ")
+            with suppress(ValueError, TypeError):  # Any program may use the channel.
+                news.update((owner, id) for owner, id in load(runs) if by != self._name)
+        return news
 
 
 def _in_payloads(runs: Collection[RunKey]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from llamphouse_server.store import records, threads
 from llamphouse_server.store.interface import EVERYONE, Disconnected, acting_for
 from llamphouse_server.store.postgres_url import PostgresDataStore
 from tests.services import PASSWORD, postgres, sql
+from tests.stage import eventually
 
 
 @pytest.fixture
@@ -166,5 +167,80 @@ def test_others_hear_of_committed_runs_and_of_gaps(url):
                     heard |= await news.get()
                 assert heard == runs
                 postgres().end_sessions(url)
+
+    asyncio.run(check())
+
+
+def test_a_write_whose_last_statement_fails_costs_no_other_write(url):
+    """Those statements are sent with the next write's, or with the commit."""
+
+    def write(id, faults, runs):
+        def work(tx):
+            if "before" in faults:
+                raise KeyError
+            assert tx.execute("UPDATE records SET position = position + 1 WHERE id = ''").rowcount
+            runs.append(id)
+            put(id)(tx)
+            tx.announce(("ann", id))
+            if "sql" in faults:
+                tx.execute("INSERT INTO records (owner) VALUES (?)", ("ann",))
+            for _ in range(300 * ("long" in faults)):
+                tx.execute("SELECT 1")
+            if "code" in faults:
+                raise KeyError
+
+        return put(id) if "blind" in faults else work
+
+    async def check():
+        chance, kept, news = random.Random(1), [""], set()
+        kinds = [*[""] * 4, "blind", "before", "sql", "sql", "code", "long", "sql long", "sql code"]
+        async with opened(url) as database:
+            await database.write(put(""))
+            database.notifier.committed = news.update
+            for batch in range(60):
+                chosen = {f"{batch}-{n}": chance.choice(kinds) for n in range(chance.randint(1, 5))}
+                runs = []
+                asked = [database.write(write(id, kind, runs)) for id, kind in chosen.items()]
+                outcomes = await asyncio.gather(*asked, return_exceptions=True)
+                good = [id for id, kind in chosen.items() if kind in ("", "blind", "long")]
+                assert [id for id, bad in zip(chosen, outcomes, strict=True) if not bad] == good
+                assert runs == [id for id in chosen if chosen[id] not in ("blind", "before")]
+                assert {id for _, id in news} == set(good) & set(runs)
+                kept += good
+                news.clear()
+            assert await database.read(ids) == sorted(kept)
+
+    asyncio.run(check())
+
+
+def test_reads_that_postgres_cuts_short_open_no_more_connections(url):
+    async def check():
+        async with opened(url) as database:
+            slow = "SELECT pg_sleep(9)"
+            for _ in range(8):
+                with pytest.raises(Disconnected):
+                    await database.read(
+                        lambda tx: (
+                            tx.execute("SET LOCAL statement_timeout = 5"),
+                            tx.execute(slow).fetchall(),
+                        )
+                    )
+            sessions = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
+            await asyncio.to_thread(eventually, lambda: len(sql(url, sessions)) <= 2, 5)
+
+    asyncio.run(check())
+
+
+def test_a_notification_from_another_program_does_not_end_listening(url):
+    async def check():
+        async with opened(url) as listener, opened(url) as other:
+            heard = asyncio.Queue()
+            listener.notifier.listen(heard.put_nowait)
+            async with asyncio.timeout(20):
+                await heard.get()
+                sql(url, "NOTIFY llamphouse; NOTIFY llamphouse, 'wake [1]'")
+                await other.write(lambda tx: tx.announce(("ann", "run")))
+                while ("ann", "run") not in (await heard.get() or ()):
+                    pass
 
     asyncio.run(check())
