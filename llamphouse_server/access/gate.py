@@ -1,17 +1,16 @@
 """Who an HTTP request comes from, and whether it may come in."""
 
-import math
-import time
 from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
 from llamphouse_server.access.allowlist import is_loopback
 from llamphouse_server.access.keys import token_hash
+from llamphouse_server.access.rates import Rates
 from llamphouse_server.access.stays import Stays, Ticket
-from llamphouse_server.domain.errors import Forbidden, RateLimited, Unauthorized
+from llamphouse_server.domain.errors import Forbidden, Unauthorized
 from llamphouse_server.domain.limits import Limits
-from llamphouse_server.domain.owners import MEMBER, Caller, Key
+from llamphouse_server.domain.owners import MEMBER, Caller
 from llamphouse_server.http.messages import Request
 from llamphouse_server.store import closure, keys
 from llamphouse_server.store.interface import Database, Tx
@@ -42,7 +41,7 @@ class Gate:
         self._origins, self.authenticator = origins, authenticator
         self.stays = Stays(database)
         self._closed = False
-        self._allowance: dict[str, tuple[float, float]] = {}
+        self._rates = Rates()
 
     async def needs_key(self) -> bool:
         return self.authenticator is not None or await self._is_closed()
@@ -80,7 +79,7 @@ class Gate:
         if not key:
             raise Unauthorized(UNKNOWN_KEY)
         if counted:
-            self._count(key)
+            self._rates.count(key)
         self.stays.hold(request.scope, Ticket(keys.get, (key.owner, key.id), UNKNOWN_KEY))
         return key.caller
 
@@ -114,17 +113,6 @@ class Gate:
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not is_loopback(name):
             raise Forbidden(f"with no keys, the Host must be localhost or 127.0.0.1; {REMEDY}")
-
-    def _count(self, key: Key) -> None:
-        """A bucket that holds a minute's requests, and refills evenly."""
-        now, rate = time.monotonic(), key.per_minute / 60
-        left, then = self._allowance.get(key.id, (key.per_minute, now))
-        left = min(left + (now - then) * rate, key.per_minute)
-        if left < 1:
-            wait = math.ceil((1 - left) / rate)
-            message = f"this key may make {key.per_minute} requests a minute; try again in {wait} s"
-            raise RateLimited(message, wait)
-        self._allowance[key.id] = left - 1, now
 
 
 def _is_keyless(tx: Tx) -> bool:

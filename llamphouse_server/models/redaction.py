@@ -32,6 +32,12 @@ class Secrets:
             for form in (secret, unquote(secret), unquote_plus(secret)):
                 self.add(form)
 
+    def add_password(self, text: str) -> None:
+        """Learn that of a URL in the text, if there is one."""
+        if found := re.search(r"://[^/:@]*:([^/]+)@", text):
+            self.add(found[1])
+            self.add(unquote(found[1]))
+
     def redact(self, text: str) -> str:
         if not self._known:
             return text

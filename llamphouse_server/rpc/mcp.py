@@ -16,6 +16,8 @@ CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 SERVER_INFO = "io.modelcontextprotocol/serverInfo"
 
+SESSION = "mcp-session-id"  # The header that names a legacy session.
+
 HEADER_MISMATCH = -32020
 UNSUPPORTED_VERSION = -32022
 

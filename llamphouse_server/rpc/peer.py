@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.rpc import messages
+from llamphouse_server.rpc.errands import Errands
 from llamphouse_server.rpc.messages import INTERNAL_ERROR, Id, Request, Response, RpcError
 
 Answer = Callable[[Request], Awaitable[object]]  # Gives the result, or raises RpcError.
 Notice = Callable[[Request], object]
+OnCancel = Callable[[Id], object] | None
 
 log = logging.getLogger("llamphouse")
 
@@ -31,36 +34,32 @@ class Peer:
         self._send, self._answer, self._notice = send, answer, notice
         self._ids = count(1)
         self._awaited: dict[Id | None, asyncio.Future[Any]] = {}
-        self.answering: dict[Id, asyncio.Task[None]] = {}  # A cancelled one answers nothing.
+        self._answering = Errands()
         self.ended: str | None = None  # Why.
 
-    def expect(self) -> tuple[Id, asyncio.Future[Any]]:
-        """An id and its result, for a request that the caller sends itself, and then `forget`s."""
+    @contextmanager
+    def expecting(self, on_cancel: OnCancel) -> Iterator[tuple[Id, asyncio.Future[Any]]]:
+        """An id and its result, for a request that the block sends itself."""
         if self.ended:
             raise Lost(self.ended, sent=False)
         id = next(self._ids)
         result = self._awaited[id] = asyncio.get_running_loop().create_future()
-        return id, result
-
-    def forget(self, id: Id) -> None:
-        result = self._awaited.pop(id)
-        if not (result.cancel() or result.cancelled()):
-            result.exception()  # Else asyncio logs one that nobody took.
-
-    async def request(
-        self, method: str, params: Json, on_cancel: Callable[[Id], object] | None = None
-    ) -> Any:
-        """Raises RpcError or Lost. It waits without limit, so give it a time-out."""
-        id, result = self.expect()
         try:
-            self._send(messages.request(id, method, params))
-            return await result
+            yield id, result
         except asyncio.CancelledError:
             if on_cancel:
                 on_cancel(id)
             raise
         finally:
-            self.forget(id)
+            del self._awaited[id]
+            if not (result.cancel() or result.cancelled()):
+                result.exception()  # Else asyncio logs one that nobody took.
+
+    async def request(self, method: str, params: Json, on_cancel: OnCancel = None) -> Any:
+        """Raises RpcError or Lost. It waits without limit, so give it a time-out."""
+        with self.expecting(on_cancel) as (id, result):
+            self._send(messages.request(id, method, params))
+            return await result
 
     def notify(self, method: str, params: Json) -> None:
         if not self.ended:
@@ -76,15 +75,14 @@ class Peer:
         elif message.id is None:
             self._notice(message)
         elif not self.ended:
-            self.answering[message.id] = asyncio.create_task(self._reply(message.id, message))
+            self._answering.start(self._reply(message.id, message))
 
     def end(self, why: str) -> None:
         self.ended = self.ended or why
         for result in self._awaited.values():
             if not result.done():
                 result.set_exception(Lost(self.ended))
-        for task in self.answering.values():
-            task.cancel()
+        self._answering.cancel()
 
     async def _reply(self, id: Id, request: Request) -> None:
         try:
@@ -96,7 +94,5 @@ class Peer:
             reply = messages.failure(
                 id, RpcError(INTERNAL_ERROR, "the request failed; see the log")
             )
-        finally:
-            self.answering.pop(id, None)
         if not self.ended:
             self._send(reply)

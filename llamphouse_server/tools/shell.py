@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 from contextlib import suppress
-from urllib.parse import unquote
 
 from llamphouse.errors import ToolError
 from llamphouse.tools.definition import tool
@@ -13,29 +12,10 @@ from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.tools import processes
 from llamphouse_server.tools.built_in import BuiltIns
+from llamphouse_server.tools.ends import Ends
 from llamphouse_server.tools.registry import Premises
 
 LONGEST_SECONDS = 600
-KEPT_BYTES = 14_000  # Of each end of the output.
-
-
-class Ends:
-    """The start and the end of a stream of any length."""
-
-    def __init__(self) -> None:
-        self._kept, self._dropped = bytearray(), 0
-
-    async def fill(self, stream: asyncio.StreamReader) -> None:
-        while piece := await stream.read(2**18):
-            self._kept += piece
-            self._dropped += max(len(self._kept) - 2 * KEPT_BYTES, 0)
-            del self._kept[KEPT_BYTES:-KEPT_BYTES]
-
-    @property
-    def text(self) -> str:
-        gap = f"\n[{self._dropped:,} bytes are left out.]\n" if self._dropped else ""
-        whole = self._kept[:KEPT_BYTES] + gap.encode() + self._kept[KEPT_BYTES:]
-        return whole.decode(errors="replace")
 
 
 def open_toolset(premises: Premises) -> BuiltIns:
@@ -43,9 +23,7 @@ def open_toolset(premises: Premises) -> BuiltIns:
     for name, value in os.environ.items():
         if re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name):
             secrets.add(value)
-        elif login := re.match(r"[\w+]+://[^/:]*:([^/]+)@", value):
-            secrets.add(login[1])
-            secrets.add(unquote(login[1]))
+        secrets.add_password(value)
 
     @tool(approval=True, timeout=LONGEST_SECONDS + 10)
     async def bash(

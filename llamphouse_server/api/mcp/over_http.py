@@ -16,10 +16,10 @@ from llamphouse_server.engine.setup import digest
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, Response, json_response
 from llamphouse_server.rpc import mcp, messages
+from llamphouse_server.rpc.mcp import SESSION
 from llamphouse_server.rpc.messages import Request, RpcError
 from llamphouse_server.store import runs
 
-SESSION = "mcp-session-id"
 # A legacy session's id is all that is kept of it, and says what its client can do.
 WITH_FORMS, WITHOUT_FORMS = "forms", "plain"
 # A cancellation may overtake its call.

@@ -1,9 +1,7 @@
 """One client on this process's stdin and stdout, in either version."""
 
 import asyncio
-from collections.abc import Coroutine
 from contextlib import aclosing
-from typing import Any
 
 from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
@@ -14,6 +12,7 @@ from llamphouse_server.api.pipes import Pipes
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.rpc import mcp, messages
+from llamphouse_server.rpc.errands import Errands
 from llamphouse_server.rpc.messages import INVALID_REQUEST, Id, Request, Response, RpcError
 
 
@@ -22,7 +21,7 @@ class McpStdio:
         self._engine, self._pipes = engine, pipes
         # Whoever can start this process can also change its workspace.
         self._legacy = Client(engine, Caller(operator=True), False, False)
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Errands()
         self._calls: dict[Id | None, asyncio.Task[None]] = {}
 
     async def serve(self) -> None:
@@ -38,7 +37,7 @@ class McpStdio:
         try:
             message = messages.decode(line, self._engine.limits.json_depth)
             if isinstance(message, Response):
-                self._spawn(forms.take_response(self._legacy, message))
+                self._tasks.start(forms.take_response(self._legacy, message))
             elif (id := message.id) is not None:
                 self._respond(message)
             elif message.method == "notifications/cancelled":
@@ -58,7 +57,9 @@ class McpStdio:
         if methods.is_modern(request):
             client = methods.modern_client(self._engine, client.caller, request)
         if request.method == "tools/call":
-            self._calls[request.id] = self._spawn(self._call(request.id, Call(client, request)))
+            self._calls[request.id] = self._tasks.start(
+                self._call(request.id, Call(client, request))
+            )
         else:
             self._write(messages.success(request.id, methods.answer(client, request)))
 
@@ -71,12 +72,6 @@ class McpStdio:
         finally:
             self._calls.pop(id, None)
             await call.abandon()
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
 
     def _write(self, message: Json) -> None:
         self._pipes.write(strict_json.encode(message) + b"\n")

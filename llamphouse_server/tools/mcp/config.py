@@ -100,8 +100,7 @@ class _Filler:
         if _SECRET_NAME.search(label):
             self._learn(value)
             self._learn(re.sub(r"^\w+ ", "", value))  # Less a scheme such as `Bearer`.
-        if password := re.search(r"://[^/:@]*:([^/@]+)@", value):
-            self.secrets.add(password[1])
+        self.secrets.add_password(value)
         return value
 
     def arguments(self) -> list[str]:

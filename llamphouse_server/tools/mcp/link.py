@@ -1,15 +1,11 @@
-"""A way to one server, and the plainest one: a child's stdio."""
+"""A way to one server, whatever the transport."""
 
 import asyncio
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.rpc.child import Child
-from llamphouse_server.rpc.messages import Id
-from llamphouse_server.rpc.peer import Answer, Lost, Notice, Peer
-from llamphouse_server.tools import processes
-from llamphouse_server.tools.mcp.config import Config
+from llamphouse_server.rpc.peer import Lost, OnCancel, Peer
 
 NO_HEADERS: Mapping[str, str] = {}
 # A server that is still opening may not understand a cancellation.
@@ -39,37 +35,18 @@ class Link:
 
     async def request(self, method: str, params: Json, headers: Mapping[str, str]) -> Any:
         """Raises RpcError or Lost."""
-        return await self.peer.request(method, params, None if method in OPENING else self.cancel)
+        return await self.peer.request(method, params, self._on_cancel(method))
 
     async def notify(self, method: str, params: Json) -> None:
         self.peer.notify(method, params)
 
-    def cancel(self, id: Id) -> None:
-        self.peer.notify("notifications/cancelled", {"requestId": id})
+    def _on_cancel(self, method: str) -> OnCancel:
+        if method in OPENING:
+            return None
+        return lambda id: self.peer.notify("notifications/cancelled", {"requestId": id})
 
     async def listen(self, begun: asyncio.Event) -> None:
         """Take what a legacy server says unasked, where that needs a stream of its own."""
 
     async def close(self) -> None:
         self.peer.end("it was shut down")
-
-
-class Stdio(Link):
-    peer: Child
-
-    @classmethod
-    async def open(cls, config: Config, answer: Answer, notice: Notice) -> Self:
-        try:
-            process = await processes.start(config.command, env=config.env, cwd=config.cwd)
-        except (OSError, ValueError) as error:
-            raise Lost(f"it cannot start ({error}); check its 'command'", sent=False) from None
-        link = cls()
-        link.peer = Child(process, answer, notice)
-        return link
-
-    @property
-    def log(self) -> str:
-        return self.peer.stderr
-
-    async def close(self) -> None:
-        await self.peer.close()

@@ -10,7 +10,6 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.rpc import messages
 from llamphouse_server.rpc.peer import Lost
 from llamphouse_server.tools.mcp import remote
-from llamphouse_server.tools.mcp.link import OPENING
 from llamphouse_server.tools.mcp.remote import STREAM, Remote
 
 
@@ -27,8 +26,7 @@ class OlderSse(Remote):
         await named.wait()
 
     async def request(self, method: str, params: Json, headers: Mapping[str, str]) -> Any:
-        id, result = self.peer.expect()
-        try:
+        with self.peer.expecting(self._on_cancel(method)) as (id, result):
             response = await self._post(messages.request(id, method, params))
             response.release()
             if response.status == 404:
@@ -36,12 +34,6 @@ class OlderSse(Remote):
             if response.status >= 300:
                 raise remote.failure(response.status)
             return await result
-        except asyncio.CancelledError:
-            if method not in OPENING:
-                self.cancel(id)
-            raise
-        finally:
-            self.peer.forget(id)
 
     async def close(self) -> None:
         await super().close()

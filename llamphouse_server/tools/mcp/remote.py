@@ -1,16 +1,16 @@
 """What the two HTTP transports share."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urljoin
 
-from llamphouse.wire import sse, strict_json
+from llamphouse.wire import strict_json
 from llamphouse.wire.client import HttpClient, HttpError, Response
 from llamphouse.wire.strict_json import Json
 from llamphouse.wire.urls import parse_url
 from llamphouse_server.rpc import messages
+from llamphouse_server.rpc.errands import Errands
 from llamphouse_server.rpc.messages import RpcError
 from llamphouse_server.rpc.peer import Answer, Lost, Notice, Peer
 from llamphouse_server.tools.mcp.config import Config
@@ -22,32 +22,12 @@ SILENCE_SECONDS = 86_400.0
 PARTING_SECONDS = 1.0
 
 
-class Events(sse.Decoder):
-    """Also keeps what a reconnection needs."""
-
-    def __init__(self, last_id: str = "", retry: float = 1.0) -> None:
-        super().__init__()
-        self.last_id = self._coming_id = last_id
-        self.retry = retry
-
-    def split_lines(self, data: bytes) -> list[bytes]:
-        lines = super().split_lines(data)
-        for line in lines:
-            if not line:
-                self.last_id = self._coming_id
-            elif line.startswith(b"id:"):
-                self._coming_id = line[3:].strip().decode(errors="replace")
-            elif line.startswith(b"retry:") and line[6:].strip().isdigit():
-                self.retry = min(int(line[6:24]) / 1000, 60)
-        return lines
-
-
 class Remote(Link):
     def __init__(self, config: Config, http: HttpClient, answer: Answer, notice: Notice) -> None:
-        self.peer = Peer(lambda message: self._spawn(self._tell(message)), answer, notice)
+        self.peer = Peer(lambda message: self._errands.start(self._tell(message)), answer, notice)
         self._url, self._http = config.url, http
         self._headers = {name.lower(): value for name, value in config.headers.items()}
-        self._errands: set[asyncio.Task[None]] = set()
+        self._errands = Errands()
 
     async def notify(self, method: str, params: Json) -> None:
         await self._tell(messages.notification(method, params))
@@ -55,13 +35,7 @@ class Remote(Link):
     async def close(self) -> None:
         if self._errands:  # A cancellation may be on its way.
             await asyncio.wait(self._errands, timeout=PARTING_SECONDS)
-        for errand in self._errands:
-            errand.cancel()
-
-    def _spawn(self, errand: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(errand)
-        self._errands.add(task)
-        task.add_done_callback(self._errands.discard)
+        self._errands.cancel()
 
     async def _tell(self, message: Json) -> None:
         with suppress(Lost):

@@ -1,4 +1,4 @@
-"""A tool's input schema: the arguments that it allows, and those that it wants as headers."""
+"""A tool's input schema: what it allows, what it may show, and what it wants as headers."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.engine import schema_check
 from llamphouse_server.engine.patterns import Uncheckable
+from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.rpc import mcp
 from llamphouse_server.store.interface import dump
 
@@ -30,6 +31,16 @@ def without_idle_nulls(schema: Json, args: Json) -> Json:
         for name, value in args.items()
         if value is not None or name in required or not problems(properties.get(name), None, schema)
     }
+
+
+def redacted(schema: Any, secrets: Secrets, key: str = "") -> Any:
+    """Prose and examples only: the rest must stay as the server checks it."""
+    if isinstance(schema, dict):
+        return {key: redacted(item, secrets, key) for key, item in schema.items()}
+    if isinstance(schema, list):
+        return [redacted(item, secrets, key) for item in schema]
+    is_prose = key in ("description", "title", "default", "examples")
+    return secrets.redact(schema) if is_prose and isinstance(schema, str) else schema
 
 
 def mirrors(schema: Json) -> Mirrors:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
@@ -174,8 +174,8 @@ class Server:
         schema: Json = {"properties": {}} | mcp.inside(tool, "inputSchema") | {"type": "object"}
         spec = ToolSpec(
             names.tool_name(self.prefix, name),
-            self._redacted(str(tool.get("description") or tool.get("title") or "")),
-            self._redacted(schema),
+            self.config.secrets.redact(str(tool.get("description") or tool.get("title") or "")),
+            schemas.redacted(schema, self.config.secrets),
             self.config.timeout,
             idempotent=False,
             approval="always" if self.config.needs_approval(name) else "never",
@@ -183,15 +183,6 @@ class Server:
             options={"server": self.config.name, "tool": name},
         )
         return Listed(spec, schemas.mirrors(schema) if session.mirrors_arguments else {})
-
-    def _redacted(self, value: Any, key: str = "") -> Any:
-        """Prose and examples only: the rest of a schema must stay as the server checks it."""
-        if isinstance(value, dict):
-            return {key: self._redacted(item, key) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._redacted(item, key) for item in value]
-        is_prose = key in ("", "description", "title", "default", "examples")
-        return self.config.secrets.redact(value) if is_prose and isinstance(value, str) else value
 
     def _explained(self, error: object, session: Session) -> str:
         redact = self.config.secrets.redact

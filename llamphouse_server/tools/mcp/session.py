@@ -12,8 +12,9 @@ from llamphouse_server.rpc import mcp, messages
 from llamphouse_server.rpc.messages import INTERNAL_ERROR, Request, RpcError
 from llamphouse_server.rpc.peer import Lost
 from llamphouse_server.tools.mcp.config import Config
-from llamphouse_server.tools.mcp.link import NO_HEADERS, Link, Refused, Stdio
+from llamphouse_server.tools.mcp.link import NO_HEADERS, Link, Refused
 from llamphouse_server.tools.mcp.older_sse import OlderSse
+from llamphouse_server.tools.mcp.stdio import Stdio
 from llamphouse_server.tools.mcp.streamable import Streamable
 
 # Some legacy servers ignore a method that they do not know.

@@ -9,14 +9,33 @@ from llamphouse.wire import sse
 from llamphouse.wire.client import HttpError, Response
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.rpc import mcp, messages
+from llamphouse_server.rpc.mcp import SESSION
 from llamphouse_server.rpc.messages import Id, RpcError
 from llamphouse_server.rpc.peer import Lost
 from llamphouse_server.tools.mcp import remote
-from llamphouse_server.tools.mcp.link import OPENING
-from llamphouse_server.tools.mcp.remote import STREAM, Events, Remote
+from llamphouse_server.tools.mcp.remote import STREAM, Remote
 
-SESSION = "mcp-session-id"
 SHORTEST_PAUSE = 0.05
+
+
+class Events(sse.Decoder):
+    """Also keeps what a reconnection needs."""
+
+    def __init__(self, last_id: str = "", retry: float = 1.0) -> None:
+        super().__init__()
+        self.last_id = self._coming_id = last_id
+        self.retry = retry
+
+    def split_lines(self, data: bytes) -> list[bytes]:
+        lines = super().split_lines(data)
+        for line in lines:
+            if not line:
+                self.last_id = self._coming_id
+            elif line.startswith(b"id:"):
+                self._coming_id = line[3:].strip().decode(errors="replace")
+            elif line.startswith(b"retry:") and line[6:].strip().isdigit():
+                self.retry = min(int(line[6:24]) / 1000, 60)
+        return lines
 
 
 class Streamable(Remote):
@@ -30,8 +49,9 @@ class Streamable(Remote):
     async def request(self, method: str, params: Json, headers: Mapping[str, str]) -> Any:
         if self.version == mcp.MODERN:
             headers = {"mcp-method": method, **headers}
-        id, result = self.peer.expect()
-        try:
+        # To a modern server the closed stream says that the request is cancelled.
+        on_cancel = None if self.version == mcp.MODERN else self._on_cancel(method)
+        with self.peer.expecting(on_cancel) as (id, result):
             async with await self._post(messages.request(id, method, params), headers) as response:
                 if method == "initialize" and SESSION in response.headers:
                     self._headers[SESSION] = response.headers[SESSION]
@@ -43,13 +63,6 @@ class Streamable(Remote):
                     raise Lost("its stream ended before the result")
                 events = await self._reopen(events, result)
             return result.result()
-        except asyncio.CancelledError:
-            # To a modern server the closed stream has said so.
-            if self.version != mcp.MODERN and method not in OPENING:
-                self.cancel(id)
-            raise
-        finally:
-            self.peer.forget(id)
 
     async def listen(self, begun: asyncio.Event) -> None:
         never, events = asyncio.get_running_loop().create_future(), Events(retry=0)

@@ -19,9 +19,9 @@ from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.relay import outcome_of
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.tools import processes
+from llamphouse_server.tools.ends import Ends
 from llamphouse_server.tools.files.confined import DEEPEST, Parts, Root, explained
 from llamphouse_server.tools.registry import Premises
-from llamphouse_server.tools.shell import Ends
 from llamphouse_server.tools.tool_files import inside
 from llamphouse_server.tools.tool_files.declaration import Requires
 

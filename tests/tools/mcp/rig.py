@@ -21,13 +21,6 @@ def sdk_http(folder, port=0):
     return Server(argv, os.environ, folder / "sdk.log")
 
 
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
 class Rig:
     def __init__(self, stage, servers, tools=("mcp__*",)):
         stage.write("config.json", {"mcpServers": servers})

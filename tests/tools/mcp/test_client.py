@@ -15,7 +15,8 @@ from llamphouse.testing import call
 from llamphouse_server.tools.mcp import names
 from tests.stage import eventually
 from tests.tools.mcp.odd_server import NAMES, PIXEL, text
-from tests.tools.mcp.rig import Rig, is_alive, odd
+from tests.tools.mcp.rig import Rig, odd
+from tests.tools.rig import is_alive
 
 SECRET = "tok-9f8e7d6c5b4a"
 
