@@ -13,6 +13,7 @@ from tests.tools.rig import Rig, shared_stage
 SIX = ["read", "ls", "find", "grep", "edit", "write"]
 PROTECTED = [
     *(".env", "a/b/.ENV", "a/.env.local", "a/prod.env", ".git/config", "a/.Git/config"),
+    *(".ssh/id_ed25519", "a/.npmrc", ".mcp.json"),
     *(".lampson/tools/_mine.py", "a/.LAMPSON/x", "home/state/x", "own/_tool.py", "kept/a"),
 ]
 

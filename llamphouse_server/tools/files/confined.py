@@ -18,7 +18,9 @@ from llamphouse_server.tools.files.globs import Glob
 Parts = tuple[str, ...]
 
 DEEPEST = 100
-_PROTECTED = re.compile(r"\.lampson|\.git|\.envrc|\.env[._-].*|.*\.env", re.DOTALL)
+# A workspace is often a project's folder, or a home, where other programs keep their credentials.
+_LOGINS = r"ssh|gnupg|aws|kube|netrc|pgpass|npmrc|pypirc|git-credentials|mcp\.json"
+_PROTECTED = re.compile(rf"\.(lampson|git|envrc|env[._-].*|{_LOGINS})|.*\.env", re.DOTALL)
 # What Windows or macOS ignores in a name: a stream's suffix, and some invisible characters.
 _IGNORED = re.compile(r":.*|[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]", re.DOTALL)
 
@@ -217,7 +219,7 @@ class Root:
 
 
 def _protected(path: str) -> Refused:
-    barred = ".lampson, the state, .git, .env or a file that the config names with {path:}"
+    barred = ".lampson, the state, .git, credentials such as .env, or a file named with {path:}"
     return Refused(f"'{path}' is protected: no tool reaches {barred}")
 
 
