@@ -1,8 +1,12 @@
 """Every route, walked by callers who have no right to what they name."""
 
+import re
+
+import openai
 import pytest
 
 from llamphouse.core import LLAMPHouse
+from llamphouse_server.api.openai import file_routes
 from tests.api.native.calling import Api
 from tests.api.native.routes import NEED_NO_KEY, PROBES, belongings, each_probe
 
@@ -40,6 +44,33 @@ def test_a_wrong_or_missing_key_gets_401(served):
                 assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer"), route
     for method, path in NEED_NO_KEY:
         assert anyone.send(method, path.format(workspace="default")).status == 200
+
+
+def test_a_wrong_key_gets_401_on_every_face(served, tmp_path):
+    site = LLAMPHouse(workspace=tmp_path)._site
+    site.answers("GET", "/to/load/every/face")
+    wrong = Api(served.serve().port, {"key": served.key("a")["key"] + "x"}, prefix="")
+    for method, pattern in set(site.router.routes) - NEED_NO_KEY:
+        path = re.sub(r"{\w+}", "default", pattern)
+        if "/compass" not in path and not path.endswith(".json"):  # Sign-in pages, and cards.
+            assert wrong.send(method, path).status == 401, pattern
+
+
+def test_another_owners_files_look_like_unknown_ones(served):
+    url, keys = served.serve().url, [served.key(name) for name in "ab"]
+    owner = openai.OpenAI(base_url=url, api_key=keys[0]["key"])
+    file = owner.files.create(file=("a.txt", b"private"), purpose="assistants").id
+    ids = {"file": file, "store": owner.vector_stores.create().id}
+    ids["batch"] = owner.vector_stores.file_batches.create(ids["store"], file_ids=[file]).id
+    unknown = {name: id[:-4] + "0000" for name, id in ids.items()}
+    stranger = Api(served.server.port, keys[1], "/v1")
+    for path, methods in file_routes.ROUTES.items():
+        for method in methods if "{" in path else ():
+            real, absent = (stranger.send(method, path.format(**x), {}) for x in (ids, unknown))
+            expected = absent.body.decode()
+            for name, id in unknown.items():
+                expected = expected.replace(id, ids[name])
+            assert (real.status, real.body.decode()) == (404, expected), (method, path)
 
 
 @pytest.mark.parametrize("calls", [False, True], ids=["other routes", "tool results"])

@@ -1,18 +1,21 @@
 """Streams that idle, resume, are dropped, pass a proxy or meet a stopping server."""
 
 import asyncio
+import gc
 import shutil
 import signal
 import socket
 import subprocess
 import threading
+import time
 from contextlib import ExitStack
 
+import httpx
 import pytest
 
 from llamphouse.core import LLAMPHouse
-from llamphouse.testing import say
-from tests.api.native.calling import V1, Api, events_in, until
+from llamphouse.testing import call, say
+from tests.api.native.calling import STOCK, V1, Api, events_in, until
 from tests.http.servers import built_in, connect
 from tests.stage import eventually
 
@@ -22,6 +25,7 @@ http {
   access_log off;
   client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t;
   scgi_temp_path t;
+  gzip on; gzip_types *; gzip_min_length 0; proxy_read_timeout 3s;
   server { listen 127.0.0.1:%d; location /agents/ { proxy_pass %s/; } }
 }
 """
@@ -91,19 +95,37 @@ def test_dropped_streams_leave_nothing_behind(tmp_path, model, monkeypatch):
         eventually(lambda: len(server.connections) == sum(map(len, list(bells.values()))) == 1)
         eventually(lambda: len(asyncio.all_tasks(server.loop)) <= tasks)
 
+        def objects():
+            gc.collect()
+            return len(gc.get_objects())
+
+        before = objects()
+        for _ in range(200):
+            with api.open("GET", path) as dropped:
+                until("delta", events_in(dropped))
+        eventually(lambda: objects() - before < 200)
+
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
-def test_nginx_passes_each_event_on_at_once(served, model, tmp_path):
+def test_nginx_passes_each_event_on_at_once_and_waits_for_a_slow_tool(served, model, tmp_path):
+    served.write("config.json", {"limits": {"heartbeat_seconds": 0.1}})
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (tmp_path / "nginx.conf").write_text(NGINX % (port, served.serve().url))
     api = Api(port, served.key("app"), prefix=f"/agents{V1}")
-    model.script(say("First", then="hang"))
+    model.script(call("stock"), say("First", then="hang"))
+    request = {"json": {"text": "hi", "tools": [STOCK]}, "headers": api.headers, "timeout": 15}
+    url = f"http://127.0.0.1:{port}{api.prefix}/messages/stream"
     argv = ["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
     with subprocess.Popen(argv) as nginx:
         try:
             eventually((tmp_path / "nginx.pid").exists)
-            with start(api) as stream:
-                assert until("delta", events_in(stream))["data"] == "First"
+            with httpx.stream("POST", url, **request) as stream:
+                assert stream.headers["content-encoding"] == "gzip"
+                events = events_in(map(str.encode, stream.iter_lines()))
+                id = until("tool_request", events)["data"]["call_id"]
+                time.sleep(3.5)  # Longer than the proxy bears silence.
+                api.post(f"/calls/{id}", {"output": 3})
+                assert until("delta", events)["data"] == "First"
         finally:
             nginx.terminate()

@@ -82,6 +82,35 @@ def test_cancel_elsewhere_of_a_queued_an_orphaned_and_a_finished_run(rig, model)
         os.kill(worker, signal.SIGCONT)
 
 
+def test_cancel_elsewhere_of_a_run_whose_worker_is_dead(make_rig, model):
+    rig = make_rig("builtin")
+    model.script(say("Hm", then="hang"))
+    with rig.client() as lampson:
+        run = until(lampson.stream("hi", thread="t"), "delta")["run"]
+    rig.kill()
+    model.default = say("Hm", then="hang")  # The next server may have taken it up by then.
+    other = rig.elsewhere()
+    cancelled = other.cancel(run)
+    assert cancelled["stopped"] == "cancelled"
+    assert all(request.hung_up.wait(10) for request in model.requests)
+    goes_on(other, model, on_busy="reject")
+    rig.crash()
+    assert other.job(run)["result"] == cancelled
+
+
+def test_cancel_elsewhere_reaches_a_delegate_and_its_model(rig, model):
+    rig.write("agents/default.agent.json", {"delegates": ["clerk"]})
+    rig.write("agents/clerk.agent.json", {})
+    model.script(call("ask_clerk", message="Look."), say("Hm", then="hang"))
+    lampson = rig.client()
+    event = until(lampson.stream("hi", thread="t"), "delta")
+    other = rig.elsewhere()
+    other.cancel(event["run"])
+    assert other.job(event["child_run"])["status"] == "cancelled"
+    assert model.requests[1].hung_up.wait(10)
+    goes_on(other, model, on_busy="reject")
+
+
 def test_cancel_withdraws_a_wait_for_approval(rig, model, till):
     model.script(call("refund", amount=5))
     lampson = rig.client(tools=till.tools)
@@ -153,11 +182,13 @@ def test_deleting_a_thread_in_a_tool_leaves_nothing(rig, model, till):
     lampson = rig.client(tools=till.tools)
     events = lampson.stream("pay", thread="t")
     until(events, "approval")
-    eventually(lambda: till.effects)
+    eventually(lambda: till.effects and lampson.search("pay"))
     assert lampson.delete("t")
     assert result(events)["stopped"] == "cancelled"
     till.release.set()
     assert lampson.approvals() == lampson.threads() == []
-    for table in ("messages", "runs", "steps", "events", "waits"):
-        assert rig.sql(f"SELECT * FROM {table}") == []
     assert [message["content"] for message in goes_on(lampson, model).messages] == ["next"]
+    assert lampson.search("pay") == [] and lampson.delete("t")  # The late result has come by now.
+    index = "recall_sqlite", "recall_sqlite_words"
+    for table in ("messages", "runs", "steps", "events", "waits", *index):
+        assert rig.sql(f"SELECT * FROM {table}") == [], table
