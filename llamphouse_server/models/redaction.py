@@ -34,7 +34,7 @@ class Secrets:
 
     def add_password(self, text: str) -> None:
         """Learn that of a URL in the text, if there is one."""
-        if found := re.search(r"://[^/:@]*:([^/]+)@", text):
+        if found := re.search(r"://[^/:@]*:(\S+)@", text):
             self.add(found[1])
             self.add(unquote(found[1]))
 

@@ -19,7 +19,7 @@ FAMILY = "trap '' TERM HUP; (sleep 100 & echo $PPID $! > pids.tmp; mv pids.tmp p
 def rig(tmp_path_factory):
     with shared_stage(tmp_path_factory.mktemp("shell")) as stage:
         stage.env["SHOP_TOKEN"] = "tok-123456789"
-        stage.env["SHOP_DATABASE_URL"] = "postgresql://shop:open%2Bsesame@localhost/shop"
+        stage.env["SHOP_DATABASE_URL"] = "postgresql://shop:open%2Bse/same@localhost/shop"
         yield Rig(stage, AGENTS)
 
 
@@ -46,7 +46,7 @@ def test_each_call_is_fresh_and_has_no_secret(rig):
     )
     assert rig("bash", command="cat; echo $A$B$SHOP_TOKEN$OPENAI_API_KEY.") == ".\n"
     assert rig("bash", command="cat here", cwd="$HOME") == "[redacted]"
-    assert rig("bash", command="echo open%2Bsesame open+sesame") == "[redacted] [redacted]\n"
+    assert rig("bash", command="echo open%2Bse/same open+se/same") == "[redacted] [redacted]\n"
     assert "not a folder" in rig("bash", command="pwd", cwd="~")
     assert "only adds" in rig("bash", command="pwd", env={"PATH": "."})
     assert "did not start" in rig("bash", command="\0")
