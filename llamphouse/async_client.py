@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, cast, overload
 
 from llamphouse import types
 from llamphouse.base_client import BaseClient
+from llamphouse.envelope import without_nones
 from llamphouse.errors import LampsonError
 from llamphouse.turn import Turn
 from llamphouse.types import AskOptions, Event, FollowOptions, Job, Result
@@ -70,8 +71,15 @@ class AsyncLampson(BaseClient):
         reply = await self._await("history", **self._address(thread, agent, session))
         return list(reply["messages"])
 
-    async def threads(self, from_: types.Person | str | None = None) -> list[types.Thread]:
-        return list((await self._await("threads", **self._whose(from_)))["threads"])
+    async def threads(
+        self,
+        from_: types.Person | str | None = None,
+        *,
+        limit: int | None = None,
+        before: float | None = None,
+    ) -> list[types.Thread]:
+        page = without_nones({"limit": limit, "before": before})
+        return list((await self._await("threads", **page, **self._whose(from_)))["threads"])
 
     async def search(
         self, query: str, from_: types.Person | str | None = None, *, limit: int = 20

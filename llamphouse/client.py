@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, cast, overload
 from llamphouse import types
 from llamphouse.background import shared_loop
 from llamphouse.base_client import BaseClient
+from llamphouse.envelope import without_nones
 from llamphouse.errors import LampsonError
 from llamphouse.turn import Turn
 from llamphouse.types import AskOptions, Event, FollowOptions, Job, Result
@@ -73,9 +74,16 @@ class Lampson(BaseClient):
         """All of a thread's messages, oldest first."""
         return list(self._call("history", **self._address(thread, agent, session))["messages"])
 
-    def threads(self, from_: types.Person | str | None = None) -> list[types.Thread]:
-        """All threads, or one person's, the last used first."""
-        return list(self._call("threads", **self._whose(from_))["threads"])
+    def threads(
+        self,
+        from_: types.Person | str | None = None,
+        *,
+        limit: int | None = None,
+        before: float | None = None,
+    ) -> list[types.Thread]:
+        """All threads, or one person's, the last used first. `before` is an `updated_at`."""
+        page = without_nones({"limit": limit, "before": before})
+        return list(self._call("threads", **page, **self._whose(from_))["threads"])
 
     def search(
         self, query: str, from_: types.Person | str | None = None, *, limit: int = 20

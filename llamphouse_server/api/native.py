@@ -3,11 +3,12 @@
 import json
 import os
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import lru_cache, partial
 
 from llamphouse.wire import sse, strict_json
 from llamphouse.wire.routes import ROUTES
+from llamphouse.wire.strict_json import Json
 from llamphouse_server.api import operations
 from llamphouse_server.api.operations import Following
 from llamphouse_server.api.site import Endpoint, Site, Visit
@@ -39,13 +40,20 @@ def mount(site: Site) -> None:
 
 async def _request(visit: Visit) -> operations.Request:
     request, roster = visit.request, visit.engine.roster
-    given = await visit.json() if request.method == "POST" else request.query
+    given = await visit.json() if request.method == "POST" else _with_numbers(request.query)
     fields = Fields(Fields(given, "the request").values | request.params, "the request")
     if app := {key: given[key] for key in ("tools", "agents") if given.get(key)}:
         encoded = strict_json.encode(app)
         resolve = _roster if len(encoded) <= LARGEST_CACHED_APP else _roster.__wrapped__
         roster = resolve(roster, visit.caller, encoded)
     return operations.Request(visit.engine, visit.caller, roster, fields, "http")
+
+
+def _with_numbers(query: Json) -> Json:
+    for key in query.keys() & {"before", "limit"}:
+        with suppress(ValueError):  # Left a string, it is refused by name.
+            query = query | {key: strict_json.decode(query[key])}
+    return query
 
 
 @lru_cache(maxsize=32)

@@ -207,8 +207,12 @@ async def approvals(request: Request) -> Json:
 
 
 async def threads(request: Request) -> Json:
-    request.fields.only(("person",))
-    found = await request.engine.threads(request.caller, request.fields.name("person"))
+    fields = request.fields
+    fields.only(("person", "before", "limit"))
+    if not 0 <= ((before := fields.get("before", float)) or 0) < 2**53:
+        fields.refuse("before", "must be the 'updated_at' of a thread")
+    bounds = fields.name("person"), before, fields.count("limit")
+    found = await request.engine.threads(request.caller, *bounds)
     return {"threads": list(map(reports.thread, found))}
 
 

@@ -228,11 +228,11 @@ class Engine:
         )
         return [wait.question for wait in found if caller.may_use(wait.question["agent"])]
 
-    async def threads(self, caller: Caller, person: str | None) -> list[Thread]:
-        found = await self.database.read(
-            partial(threads.newest_first, owner=caller.owner, person=person)
-        )
-        return [thread for thread in found if caller.may_use(thread.agent)]
+    async def threads(
+        self, caller: Caller, person: str | None, before: float | None, limit: int | None
+    ) -> list[Thread]:
+        bounds = caller.owner, person, caller.agents, before, limit
+        return await self.database.read(lambda tx: threads.newest_first(tx, *bounds))
 
     async def history(self, caller: Caller, to: Address) -> list[Message]:
         to = await self.address(caller, self.roster, to)

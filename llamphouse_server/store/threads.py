@@ -1,9 +1,11 @@
 """Threads. Every transaction that changes a thread or its runs locks the thread's row first."""
 
 import time
+from collections.abc import Collection
 
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
+from llamphouse_server.domain.fields import LARGEST
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.store.interface import Row, Tx, dump, load
 
@@ -24,9 +26,22 @@ def named(tx: Tx, owner: str, agent: str, name: str, *, lock: bool = False) -> T
     return _thread(row) if row else None
 
 
-def newest_first(tx: Tx, owner: str, person: str | None) -> list[Thread]:
-    whose, values = ("", (owner,)) if person is None else (" AND person = ?", (owner, person))
-    rows = tx.execute(f"{_SELECT}{whose} AND parent IS NULL ORDER BY updated_at DESC", values)
+def newest_first(
+    tx: Tx,
+    owner: str,
+    person: str | None,
+    agents: Collection[str] | None = None,
+    before: float | None = None,
+    limit: int | None = None,
+) -> list[Thread]:
+    """Each None stands for no bound."""
+    sql, values = f"{_SELECT} AND parent IS NULL", list[object]([owner])
+    for condition, value in (("person = ?", person), ("updated_at < ?", before)):
+        if value is not None:
+            sql, values = f"{sql} AND {condition}", [*values, value]
+    if agents is not None:
+        sql, values = f"{sql} AND agent IN ({'?, ' * len(agents)}NULL)", [*values, *agents]
+    rows = tx.execute(f"{sql} ORDER BY updated_at DESC LIMIT ?", (*values, limit or LARGEST))
     return list(map(_thread, rows))
 
 

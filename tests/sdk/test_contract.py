@@ -202,6 +202,16 @@ def test_a_person_may_be_given_by_id_but_an_approval_only_so(connect, script, th
         lampson.approve({"id": "approval_1"})
 
 
+def test_threads_come_in_pages(lampson, script, thread):
+    for name in "abc":
+        lampson.ask("Hi", thread=thread + name, from_=thread)
+    first = lampson.threads(thread, limit=2)
+    rest = lampson.threads(thread, limit=2, before=first[-1]["updated_at"])
+    assert [[each["thread"][-1] for each in page] for page in (first, rest)] == [["c", "b"], ["a"]]
+    with pytest.raises(LampsonError, match="'limit' must be from 1"):
+        lampson.threads(limit=0)
+
+
 def test_a_clients_own_options(connect, script, thread):
     heard, questions = [], []
     lampson = connect(
