@@ -89,9 +89,8 @@ class ToolFiles:
     def _stand_in(self, name: str, source: bytes, declared: Declaration) -> Callable[..., object]:
         async def run(**arguments: Json) -> Outcome:
             premises, requires = self.premises, declared.requires
-            if requires.network and await keyless.is_served(
-                premises.engine.database, premises.state
-            ):
+            database = premises.engine.database
+            if requires.network and await keyless.is_served(database, premises.state):
                 return outcomes.not_run(OPEN_SERVER)
             arguments.get("ctx", {}).pop("options", None)
             return await sandbox.run(premises, name, source, requires, arguments)

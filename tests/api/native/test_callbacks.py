@@ -13,6 +13,7 @@ from http_message_signatures import HTTPMessageVerifier, HTTPSignatureKeyResolve
 from llamphouse import Lampson, LampsonError, tool
 from tests.api.native.apps import recorder, reply, serving
 from tests.api.native.calling import STOCK, Api
+from tests.engine.durability.rig import Rig
 from tests.http.servers import on_uvicorn
 from tests.stage import eventually
 
@@ -142,6 +143,20 @@ def test_a_jobs_result_is_signed_and_retried_across_a_restart(served, app):
     assert Lampson.verify_signature(last.body, last.headers["x-lampson-signature"], key["secret"])
     expected = {"job": job, "status": "done", "text": "Got: hi", "meta": {"order": 7}}
     assert json.loads(last.body).items() >= expected.items()
+
+
+def test_a_job_says_when_its_last_try_has_failed(make_stage, app):
+    rig = make_stage("builtin", kind=Rig)
+    client = rig.client(key=rig.key("app", "--callback", app.url)["key"])
+    app.answer = lambda _: reply(503)
+    job = client.ask("hi", callback=app.url)["job"]
+    eventually(lambda: "will be tried again" in rig.server.output)
+    assert client.job(job)["delivery"] == "pending"
+    rig.server.kill()
+    rig.sql("UPDATE outbox SET tries = 99, due_at = 0")  # As after a day.
+    rig.revive()
+    eventually(lambda: client.job(job)["delivery"] == "given_up")
+    assert not client.job(job)["delivered"]
 
 
 def test_a_job_with_tools_needs_tools_url(served, app):

@@ -9,7 +9,12 @@ import time
 HABITS = sys.argv[1:]
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 TYPED = {
-    "properties": {"n": {"type": "integer"}, "unit": {"type": "string", "enum": ["kg", "g"]}},
+    "properties": {
+        "n": {"type": "integer"},
+        "unit": {"type": "string", "enum": ["kg", "g"]},
+        "lot": {"type": "string", "pattern": "^[A-Z]+$"},
+        "twins": {"type": "string", "pattern": r"(.)\1"},
+    },
     "required": ["n"],
     "additionalProperties": False,
 }

@@ -126,6 +126,12 @@ def test_arguments_are_checked_first(local):
     assert rig.call("mcp__odd__typed", n=2, unit=None) == 'odd typed {"n": 2}'
 
 
+def test_a_pattern_is_checked_or_else_left_to_the_server(local):
+    rig = Rig(local, {"odd": odd()})
+    assert "'lot' must match" in rig.call("mcp__odd__typed", n=1, lot="a")
+    assert rig.call("mcp__odd__typed", n=1, lot="A", twins="aa").startswith("odd typed")
+
+
 def test_a_changed_list_reaches_the_next_run(local):
     rig = Rig(local, {"odd": odd()})
     rig.call("mcp__odd__grow")
