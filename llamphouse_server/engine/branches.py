@@ -1,5 +1,6 @@
 """Starting a run after any earlier one, on its thread or on a copy; and leaving no trace of it."""
 
+from collections.abc import Awaitable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +11,7 @@ from llamphouse_server.domain.runs import AT_REST, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import admission, conversations, imported
 from llamphouse_server.engine.lifecycle import Lifecycle
+from llamphouse_server.engine.setup import Setup
 from llamphouse_server.store import branching, messages, records, removal, runs, threads, turns
 from llamphouse_server.store.interface import Tx
 
@@ -38,25 +40,35 @@ async def accept(
 
     Without `keep` the run has a thread of its own, for `discard` to remove.
     """
-    if engine.stopping:
-        raise Unavailable("the server is stopping; send the request again")
-    setup, ask = await engine.prepare(caller, engine.roster, ask)
+    setup, ask = await prepare(engine, caller, ask)
 
     def work(life: Lifecycle) -> Run:
-        thread = _thread(life, caller, setup.terms.agent, origin, keep)
-        said = imported.fit(life.tx, thread, ask.said)
-        fitted = ask._replace(
-            to=Address(ask.to.agent, session=thread.id or None),
-            said=said,
-            extra=(ask.extra or {}) | {"input_ends": thread.tail + len(said)},
-            thread_extra={CHAIN: True},
+        run = admit(
+            life, caller, setup, ask, _thread(life, caller, setup.terms.agent, origin, keep)
         )
-        run = admission.accept(life, caller, setup, fitted)
         if not keep:
             records.put(life.tx, run.owner, UNKEPT, run.id, {}, run.thread)
         return run
 
     return await engine.transact(work)
+
+
+def prepare(engine: "Engine", caller: Caller, ask: Ask) -> Awaitable[tuple[Setup, Ask]]:
+    if engine.stopping:
+        raise Unavailable("the server is stopping; send the request again")
+    return engine.prepare(caller, engine.roster, ask)
+
+
+def admit(life: Lifecycle, caller: Caller, setup: Setup, ask: Ask, thread: Thread) -> Run:
+    """`thread` is locked, or else `unmade`."""
+    said = imported.fit(life.tx, thread, ask.said)
+    fitted = ask._replace(
+        to=Address(ask.to.agent, session=thread.id or None),
+        said=said,
+        extra=(ask.extra or {}) | {"input_ends": thread.tail + len(said)},
+        thread_extra={CHAIN: True},
+    )
+    return admission.accept(life, caller, setup, fitted)
 
 
 def discard(life: Lifecycle, run: Run) -> None:
@@ -83,12 +95,12 @@ def delete(life: Lifecycle, run: Run) -> None:
 def up_to(tx: Tx, caller: Caller, agent: str, id: str | None) -> Thread:
     """The thread of that run, with its `tail` where the run ends."""
     if not id:
-        return _unmade(caller, agent)
+        return unmade(caller, agent)
     run = _ended(caller, runs.get(tx, caller.owner, id))
     return replace(conversations.find(tx, caller, run.thread), tail=turns.end(tx, run))
 
 
-def _unmade(caller: Caller, agent: str) -> Thread:
+def unmade(caller: Caller, agent: str) -> Thread:
     """An empty thread that is not stored, and so has no id."""
     return Thread(caller.owner, "", agent, None, None, 0, 0)
 
@@ -118,7 +130,7 @@ def _thread(life: Lifecycle, caller: Caller, agent: str, origin: Origin, keep: b
             return source
         end = source.tail
     else:
-        return _unmade(caller, agent)
+        return unmade(caller, agent)
     thread = threads.create(life.tx, caller.owner, agent, extra={CHAIN: True})
     _copy(life.tx, source, end, life.locked.setdefault(thread.id, thread))
     return thread

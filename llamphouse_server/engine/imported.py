@@ -56,6 +56,19 @@ def known_ids(tx: Tx, owner: str, message: Message) -> dict[str, str]:
     return {call["id"]: known.id for call, known in zip(calls, handed, strict=True)}
 
 
+def is_copy(tx: Tx, owner: str, stored: Message, sent: Message) -> bool:
+    """Whether a model would be shown the same of each."""
+    known = known_ids(tx, owner, stored)
+    answers = (stored.extra or {}).get("call_id", "")
+    return (
+        (stored.role, stored.text, stored.images) == (sent.role, sent.text, sent.images)
+        and not (stored.withheld or stored.internal)
+        and answers == sent.call_id
+        and [(known.get(call.id), *call[1:]) for call in stored.calls]
+        == [(call.id, call.name, _as_object(call.arguments)) for call in sent.calls]
+    )
+
+
 def fit(tx: Tx, thread: Thread, said: Sequence[Message]) -> list[Message]:
     """`said`, to follow what the locked thread holds. A result must answer an open call."""
     for message in said:

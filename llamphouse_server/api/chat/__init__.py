@@ -13,7 +13,7 @@ from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import Fault, NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import branches
+from llamphouse_server.engine import resent
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, json_response
 
@@ -49,7 +49,7 @@ async def _complete(visit: Visit) -> App:
     ask, streams = read_request(fields), fields.get("stream", bool)
     with_usage = bool(fields.child("stream_options").get("include_usage", bool))
     _agent(visit, ask.to.agent or "")
-    run = await branches.accept(engine, visit.caller, ask, branches.Origin())
+    run = await resent.accept(engine, visit.caller, ask)
     if streams:
         return EventStream(_frames(visit, run, with_usage), engine.limits.heartbeat_seconds)
     completion = Completion(run)
