@@ -61,7 +61,7 @@ async def _create(visit: Visit) -> App:
     try:
         async with aclosing(visit.engine.follow(part.run, part.after)) as batches:
             while not response.ended:
-                response.take((await anext(batches))[1])
+                response.take(*await anext(batches))
     except Fault as fault:
         return asking.failure(fault)
     finally:
@@ -144,7 +144,7 @@ async def _frames(
         async with aclosing(engine.follow(part.run, part.after)) as batches:
             yield stream.flush()
             while not stream.ended:
-                stream.take((await anext(batches))[1])
+                stream.take(*await anext(batches))
                 if not stream.ended and (frames := stream.flush()):
                     if not at_once:
                         await pauses.until_stored(engine)

@@ -30,7 +30,7 @@ def part(tx: Tx, caller: Caller, id: str) -> Part:
 def response(tx: Tx, found: Part) -> Json:
     """As far as it has been stored."""
     built = Response(found)
-    built.take(pauses.stored(tx, found))
+    built.take(found.run, pauses.stored(tx, found))
     return built.body
 
 

@@ -69,10 +69,12 @@ class Response:
         self._count = 0  # Of the items that have been added, void ones included.
         self._open = ""  # The id of the message that is being told.
         self._began = ""  # The id of the agent's latest message.
-        self._writing = False
+        self._writing, self._ended_at = False, run.ended_at
         self._warning = ""  # About the message that is being told.
 
-    def take(self, events: Iterable[Event]) -> None:
+    def take(self, run: Run, events: Iterable[Event]) -> None:
+        """`run` is as it stands with these events."""
+        self._ended_at = run.ended_at
         for event in events:
             seq, kind, data = event
             if seq // SEQ_BLOCK > self._block:
@@ -194,7 +196,7 @@ class Response:
             self._say("" if retelling.is_behind else retelling.sent, "incomplete")
         if status == "completed":
             self._hand_back(result)
-            self.body["completed_at"] = int(self._run.ended_at or time.time())
+            self.body["completed_at"] = int(self._ended_at or time.time())
         elif status == "incomplete":
             self.body["incomplete_details"] = {"reason": INCOMPLETE[stopped]}
         elif status == "failed":
