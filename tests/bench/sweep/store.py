@@ -67,4 +67,7 @@ class Store:
 
             return psycopg.connect(url, autocommit=True, options="-c search_path=llamphouse")
         path = self.stage.folder / ".lampson/state/llamphouse.db"
-        return closing(sqlite3.connect(path, timeout=60, isolation_level=None))
+        database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        for setting in ("cache_size = -1000000", "temp_store = MEMORY", "synchronous = OFF"):
+            database.execute(f"PRAGMA {setting}")
+        return closing(database)
