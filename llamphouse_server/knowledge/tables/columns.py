@@ -90,7 +90,8 @@ class _Draft:
             is_text = isinstance(cell, str)
             return numbers.read(str(cell)) if is_text else numbers.Number(dict.fromkeys(".,", cell))  # type: ignore[arg-type]
 
-        for cell, number in self._all(cells, read, "a number"):
+        found = self._all(cells, read, "a number")
+        for cell, number in found:
             self.option, self._readings[cell] = "decimal", number.by_mark
             self._unit = self._unit or number.unit
             if number.unit not in ("", self._unit):
@@ -98,6 +99,9 @@ class _Draft:
                     cell,
                     f"is not in {self._unit}, as those above are; convert it, or {self._as_text}",
                 )
+        for cell, number in found if self._unit == "%" else ():
+            if not number.unit and isinstance(cell, str) and any(number.by_mark.values()):
+                self._refuse(cell, f"has no %, as others there have; add it, or {self._as_text}")
 
     def _read_as_dates(self, cells: list[Cell]) -> None:
         for cell, readings in self._all(

@@ -13,6 +13,7 @@ _MISSING = re.compile(
     r"n/?a|n\.a\.|nan|null|none|nil|#n/a|\\n|\?|\.|[$€£]? ?[-\u2013\u2014]+ ?€?", re.I
 )
 _NOTE = re.compile(r"[#*(©]|\w+:|(?:generated|exported|printed|created) (?:by|on|at) ", re.I)
+_PAGE = re.compile(r"(?:page|seite|página|pagina) \d+(?: ?(?:of|von|sur|de|di|/) ?\d+)?", re.I)
 _HEADING = re.compile(r"(?:19|20)[0-9]{2}")  # A number that may well name a column.
 
 
@@ -30,10 +31,7 @@ def find(grid: list[Row], options: Options) -> Layout | None:
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     above, headers, body = _split(rows, options.header_row)
-    repeated = [header.cells for header in headers]
-    body, notes = _without_notes(
-        [row for row in body if row.cells not in repeated], headers, options.totals
-    )
+    body, notes = _without_notes(_as_one_page(above, headers, body), headers, options.totals)
     for row in body if headers else ():
         if Row(0, row.cells[max(lengths[header.number] for header in headers) :]).filled:
             raise Unreadable(
@@ -51,6 +49,25 @@ def find(grid: list[Row], options: Options) -> Layout | None:
 
 def is_missing(cell: Cell) -> bool:
     return bool(_MISSING.fullmatch(str(cell)))
+
+
+def _as_one_page(above: list[Row], headers: list[Row], body: list[Row]) -> list[Row]:
+    """A report repeats its titles and header on each page. A new title begins another table."""
+    repeated, kept = [header.cells for header in headers], list[Row]()
+    titles = [row.cells for row in above]
+    for row in body:
+        if row.cells not in repeated:
+            kept.append(row)
+            continue
+        while len(kept) > 1 and (kept[-1].cells in titles or _PAGE.fullmatch(kept[-1].shown)):
+            kept.pop()
+        is_apart = len(kept) > 1 and kept[-1].number > kept[-2].number + 1
+        if is_apart and kept[-1].filled == 1 < row.filled:
+            raise Unreadable(
+                f"row {kept[-1].number} ({kept[-1].shown}) begins another table; give each a sheet"
+                " or a file of its own, or put its title in a column"
+            )
+    return kept
 
 
 def _is_words(row: Row) -> bool:

@@ -12,6 +12,7 @@ _TOTAL = (
 )
 _IS_TOTAL = re.compile(rf"(?:{_TOTAL}) ?:?", re.IGNORECASE)
 _HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
+_ALL = re.compile(r"(?:all|overall|combined|alle|tous|todos)\b", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?:average|mean|median|count|min|max|mittelwert|moyenne) ?:?", re.IGNORECASE
 )
@@ -40,6 +41,8 @@ def split(body: list[Row], wish: str | None) -> tuple[list[Row], list[Row]]:
             is_total = any(len(rows) >= least and _adds_up(row, rows) for rows in groups)
             is_total |= is_named and is_bare and is_last
             is_suspect = is_bare or (is_named + is_last + (len(words) == 1) > 1)
+        elif is_last and len(words) == 1 and _is_unnamed_total(row, words[0], kept, wish):
+            is_total = True
         elif words:
             is_total = follows_total and bool(_SUMMARY.fullmatch(words[0]))
             is_suspect = is_last and len(words) == 1 and bool(_SUMMARY.fullmatch(words[0]))
@@ -58,15 +61,36 @@ def split(body: list[Row], wish: str | None) -> tuple[list[Row], list[Row]]:
     return kept, totals
 
 
+def _is_unnamed_total(row: Row, label: str, above: list[Row], wish: str | None) -> bool:
+    """No list has every word for a total. A sum that can hardly be chance is asked about."""
+    sums = _sums_in(row, above) if len(above) > 1 else {}
+    if sums and _ALL.match(label):
+        return True
+    is_telling = len(above) > 2 and (len(sums) > 1 or any(abs(n) >= 100 for n in sums.values()))
+    if is_telling and wish != "drop":
+        raise Unreadable(
+            f'row {row.number} ({row.shown}) is the sum of the rows above; set "totals" to "drop"'
+            ' or "keep"'
+        )
+    return is_telling
+
+
 def _adds_up(total: Row, rows: list[Row]) -> bool:
+    return UNCALCULATED in total.cells or bool(_sums_in(total, rows))
+
+
+def _sums_in(total: Row, rows: list[Row]) -> dict[int, float]:
+    """Its cells that are the sum of their column, by place."""
+
     def amount(cell: Cell, mark: str) -> float:
         if not isinstance(cell, str):
             return cell
         return number.by_mark.get(mark, 0) if (number := numbers.read(cell)) else 0
 
-    return UNCALCULATED in total.cells or any(
-        (stated := amount(cell, mark))
-        and abs(stated - sum(amount(row.cells[at], mark) for row in rows)) < 0.011
+    return {
+        at: stated
         for at, cell in enumerate(total.cells)
         for mark in ".,"
-    )
+        if (stated := amount(cell, mark))
+        and abs(stated - sum(amount(row.cells[at], mark) for row in rows)) < 0.011
+    }

@@ -141,6 +141,30 @@ def test_what_only_looks_odd_is_kept(read, content, rows):
     assert read(content) == rows
 
 
+def test_a_total_by_another_name_is_not_counted_twice(read):
+    rows = "region,sales\nN,100\nS,200\nE,50\n"
+    assert (
+        read(f"{rows}All regions,350") == read(f"{rows}Yhteensä,350", totals="drop") == read(rows)
+    )
+    with pytest.raises(ToolError, match=r"row 5 \(Yhteensä, 350\) is the sum"):
+        read(f"{rows}Yhteensä,350")
+    assert read(f"{rows}W,350", totals="keep")[-1] == ["W", 350]
+    assert read(f"{rows}All Saints,30")[-1] == ["All Saints", 30]
+
+
+def test_the_pages_of_a_report_are_one_table_and_two_years_are_not(read):
+    pages = f"Sales\n{HEAD}\n{NORTH}\nPage 1 of 2\n\nSales\n{HEAD}\n{SOUTH}\n"
+    assert read(pages) == ROWS
+    with pytest.raises(ToolError, match=r"row 6 \(Plan\) begins another table"):
+        read(f"Sales\n{CLEAN}\nPlan\n{CLEAN}")
+
+
+def test_a_bare_number_among_percentages_is_not_guessed(read):
+    assert read("a,share\nx,12%\ny,0")[1:] == [["x", 0.12], ["y", 0]]
+    with pytest.raises(ToolError, match="row 3, column 'share': '15' has no %"):
+        read("a,share\nx,12%\ny,15")
+
+
 def test_numbers_come_back_from_any_spelling(read):
     chance = random.Random(8)
     for marks in (",.", ".,", " ,", "'.", "\u202f,"):
