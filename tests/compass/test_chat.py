@@ -272,13 +272,17 @@ def test_a_space_is_cited_and_the_digest_is_shared_only_when_on(home, tab):
     tab.check_accessibility()
 
     def cite(request):
-        return "See " + re.search(r"kb://\S+", request.text)[0]
+        address = re.search(r"kb://\S+", request.text)[0]
+        return f"See {address}, and {address.replace('jam', 'ham')}"
 
     home.model.script(call("knowledge_search", query="quinces"), cite)
     tab.go("chat").get_by_label("Agent").select_option("librarian")
     write(page, "How is jam made?")
     settled(page)
     assert "bicycle" in home.model.requests[-2].system
+    for _ in ("live", "stored"):
+        expect(page.locator(".notice.warn")).to_contain_text("ham.md:1-1, which no search gave")
+        page.reload()
     page.locator(".source").click()
     expect(page.get_by_role("dialog")).to_contain_text(f"Boil quinces {MARKUP}")
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from llamphouse_server.api.site import Site, Visit
-from llamphouse_server.compass.chat import approvals, library, sending, shelf
+from llamphouse_server.compass.chat import library, sending, shelf
 from llamphouse_server.compass.endpoints import Api
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.errors import Forbidden
@@ -27,8 +27,8 @@ ROUTES: dict[str, Handler] = {
     "GET /runs/{id}/events": shelf.events,
     "GET /runs/{id}/receipt": shelf.receipt,
     "POST /runs/{id}/stop": shelf.stop,
-    "POST /approvals/{id}": approvals.decide,
-    "POST /approvals/{id}/share": approvals.share,
+    "POST /approvals/{id}": shelf.decide,
+    "POST /approvals/{id}/share": shelf.share,
     "GET /search": library.search,
     "GET /digest": library.digest,
     "PUT /digest": library.share_digest,

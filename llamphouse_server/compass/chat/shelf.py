@@ -8,7 +8,8 @@ from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.endpoints import feed
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine.chats import filing, pages, titles
+from llamphouse_server.domain.requests import Decision
+from llamphouse_server.engine.chats import filing, pages, sharing, titles
 from llamphouse_server.http.asgi import App
 from llamphouse_server.store import shared_approvals
 from llamphouse_server.store.interface import Tx
@@ -74,6 +75,18 @@ async def receipt(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     receipt = await visit.engine.receipt(visit.caller, id)
     usage = (await visit.engine.run(visit.caller, id)).result["usage"]
     return {key: receipt[key] for key in ("agent", "model", "prompt", "tools")} | {"usage": usage}
+
+
+async def decide(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
+    decision = Decision(_which(visit)[1], asked.require("approved", bool))
+    await visit.engine.decide(visit.caller, decision)
+    return {}
+
+
+async def share(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
+    terms = visit.caller, (viewer.account or {}).get("name", ""), _which(visit)[1]
+    await visit.engine.transact(lambda life: sharing.share(life, *terms))
+    return {}
 
 
 async def stop(visit: Visit, viewer: Viewer, asked: Fields) -> Json:

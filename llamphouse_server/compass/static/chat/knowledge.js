@@ -1,7 +1,7 @@
 // What agents may draw on: the user's documents, and a digest of their other chats.
 
-import { get, path, post, send } from "../shell/api.js";
-import { h } from "../shell/dom.js";
+import { get, path, pause, post, send } from "../shell/api.js";
+import { fill, h } from "../shell/dom.js";
 import { sentence } from "../shell/format.js";
 import { reload } from "../shell/router.js";
 import { badge, button, card, code, confirm, disclosure, empty, heading, notice, toast } from "../shell/ui.js";
@@ -19,13 +19,15 @@ function spaceCard({ id, name, files, problem }) {
     reload();
   });
   const remove = async () => (await confirm("Delete this space?", "Its files are erased. This cannot be undone.", "Delete")) && (await send("DELETE", address), reload());
-  const file = ({ path, indexed, problem }) =>
+  const file = ({ path, indexed, problem }) => [
     h(
       ".line",
-      h("span.clipped", path),
-      problem ? h("span.muted", sentence(problem)) : badge(indexed ? "Ready" : "Being read", indexed ? "good" : "busy"),
+      h("span.clipped", { title: path }, path),
+      problem ? badge("Problem", "warn") : badge(indexed ? "Ready" : "Being read", indexed ? "good" : "busy"),
       button("Remove", async () => (await send("DELETE", `${address}/files`, { path }), reload()), "quiet small"),
-    );
+    ),
+    problem && h("p.muted", sentence(problem)),
+  ];
   const controls = h(".row", picker, button("Add files", () => picker.click(), "small"), button("Delete space", remove, "small danger"));
   return card(null, h(".row.between", h("h2", name), controls), problem ? notice(sentence(problem)) : files.length ? files.map(file) : h("p.muted", "No files yet."));
 }
@@ -53,8 +55,20 @@ function spaceCards({ spaces, agents }) {
   return spaces.length ? [readers, spaces.map(spaceCard)] : empty("No spaces yet", "A space holds documents that only your own chats can search.");
 }
 
+// Drawn again until no file is being read.
+async function liveSpaces(signal, region = h(".stack")) {
+  try {
+    const answer = await get("chat/spaces", {}, signal);
+    if (answer.spaces.some(({ files }) => files.some(({ indexed }) => !indexed))) pause(2000).then(() => signal.aborted || liveSpaces(signal, region));
+    const state = JSON.stringify(answer);
+    return region.shown === (region.shown = state) ? region : fill(region, spaceCards(answer));
+  } catch (error) {
+    return fill(region, notice(sentence(error.message)));
+  }
+}
+
 export async function knowledge({ signal }) {
-  const spaces = get("chat/spaces", {}, signal).then(spaceCards, (error) => notice(sentence(error.message)));
+  const spaces = liveSpaces(signal);
   const [digest] = await Promise.all([get("chat/digest", {}, signal), showShelf(signal)]);
   const add = async () => (await askTitle("New space", "Create", "", (name) => post("chat/spaces", { name }))) && reload();
   return h(".sheet", heading("Knowledge", { about: "What agents may draw on in your chats.", actions: button("New space", add, "primary") }), await spaces, digestCard(digest));
