@@ -57,6 +57,8 @@ async def _by_cookie(visit: Visit) -> Viewer | None:
     if not (found := token and await sessions.resume(visit.engine.database, token)):
         return None
     check_same_origin(visit)
+    stays = visit.site.workspaces[visit.workspace].gate.stays
+    stays.hold(visit.request.scope, sessions.ticket(found))
     return Viewer(Caller(MEMBER + found.user.id, operator=found.operator), found.operator, found)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from llamphouse_server.access.accounts import passwords, people
 from llamphouse_server.access.keys import token_hash
+from llamphouse_server.access.stays import Ticket
 from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.store import accounts
 from llamphouse_server.store.accounts import SignIn, User
@@ -48,15 +49,25 @@ def begin(tx: Tx, user: User, browser: str) -> str:
     return token
 
 
-async def resume(database: Database, token: str) -> SignedIn | None:
-    def find(tx: Tx) -> SignedIn | None:
-        sign_in = accounts.one(tx, SignIn, token_hash=token_hash(token))
-        if not (sign_in and _is_live(sign_in)):
-            return None
-        user = accounts.one(tx, User, id=sign_in.user_id, suspended=0)
-        return user and SignedIn(user, sign_in, people.is_operator(tx, user))
+def _find(tx: Tx, hashed: str) -> SignedIn | None:
+    sign_in = accounts.one(tx, SignIn, token_hash=hashed)
+    if not (sign_in and _is_live(sign_in)):
+        return None
+    user = accounts.one(tx, User, id=sign_in.user_id, suspended=0)
+    return user and SignedIn(user, sign_in, people.is_operator(tx, user))
 
-    found, now = await database.peek(find), time.time()
+
+def _is_operator(tx: Tx, hashed: str) -> bool:
+    return bool((found := _find(tx, hashed)) and found.operator)
+
+
+def ticket(found: SignedIn) -> Ticket:
+    holds = _is_operator if found.operator else _find
+    return Ticket(holds, (found.sign_in.token_hash,), "this session has ended; sign in again")
+
+
+async def resume(database: Database, token: str) -> SignedIn | None:
+    found, now = await database.peek(partial(_find, hashed=token_hash(token))), time.time()
     if found and found.sign_in.seen_at < now - SEEN_SECONDS:
         await database.write(lambda tx: accounts.update(tx, found.sign_in, seen_at=now))
     return found
