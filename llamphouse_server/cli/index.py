@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import sys
 
-from llamphouse_server.cli.options import add_workspace
+from llamphouse_server.cli.options import add_workspace, require_folder
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.knowledge.library import Library, Shelf
 from llamphouse_server.knowledge.toolset import knowledge_of
@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    require_folder(arguments.workspace)
     return asyncio.run(_index_all(Workspace(arguments.workspace)))
 
 

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from llamphouse_server.access.accounts import passwords, people, sessions
-from llamphouse_server.cli.options import add_workspace
+from llamphouse_server.cli.options import add_workspace, require_folder
 from llamphouse_server.domain.errors import Invalid, NotFound
 from llamphouse_server.store.accounts import User, every
 from llamphouse_server.store.interface import Database, Tx
@@ -36,6 +36,8 @@ def main(given: Namespace) -> int:
         finally:
             await database.close()
 
+    if given.perform is not _add:
+        require_folder(given.workspace)
     given.password = _read_password() if "email" in given else None
     asyncio.run(perform())
     return 0

@@ -11,6 +11,14 @@ from llamphouse.testing import ScriptedModel
 from tests.stage import Stage
 
 OWNER, PASSWORD = "owner@example.com", "correct horse battery"
+# The first owner's password, which the command line sets, has the real cost.
+HASTY_APP = """
+from llamphouse.core import LLAMPHouse
+from llamphouse_server.access.accounts import passwords
+
+passwords.COST, passwords.NOBODYS = "16:8:1", "16:8:1:00:"
+app = LLAMPHouse()
+"""
 _numbers = itertools.count()
 
 
@@ -55,7 +63,8 @@ class Household:
         stage.write("agents/shell.agent.json", {"tools": ["bash"]})
         made = stage.command("user", "add", OWNER, "--name", "Owner", input=f"{PASSWORD}\n")
         assert made.returncode == 0, made.stderr
-        self.url = f"{stage.serve().url}/compass"
+        self.app = str(stage.write("app.py", HASTY_APP))
+        self.url = f"{stage.serve(self.app).url}/compass"
         self.owner = self.sign_in(OWNER)
         self.home = self.owner.ok("GET", "people")["organizations"][0]["id"]
 

@@ -4,10 +4,11 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache
+from itertools import islice
 
 import pytest
 
-from llamphouse.testing import call, fail
+from llamphouse.testing import call, fail, say
 from tests.compass.household import OWNER, PASSWORD, Client, household_in, new_run
 
 on_both = pytest.mark.parametrize("home", ["builtin", "postgres"], indirect=True)
@@ -90,6 +91,17 @@ def test_an_invitation_works_once_even_in_a_race(home):
     with ThreadPoolExecutor(2) as pool:
         statuses = pool.map(lambda _: home.client().status("POST", "join", **form), range(2))
     assert sorted(statuses) == [200, 404]
+
+
+def test_signing_out_ends_the_sessions_open_streams(home):
+    member = home.join()
+    home.model.script(say("First", then="hang"))
+    run = member.ok("POST", "chat/messages", text="Hi", run=new_run())["run"]
+    with member.stream("GET", f"chat/runs/{run}/events") as stream:
+        lines = islice(stream.iter_lines(), 20)
+        assert any("First" in line for line in lines)
+        member.ok("POST", "sign-out")
+        assert any("this session has ended" in line for line in lines)
 
 
 def test_invitations_and_sessions_expire(home):

@@ -144,7 +144,7 @@ def test_an_answer_outlasts_a_lost_reply_a_refresh_and_a_restart(home, tab):
     expect(said(page)).to_have_text(["Tell me", "The first half"])
     page.reload()
     expect(said(page)).to_have_text(["Tell me", "The first half"])
-    home.stage.restart()
+    home.stage.restart(home.app)
     expect(said(page)).to_have_text(["Tell me", "The whole answer."])
     settled(page)
     assert len(tab.client.ok("GET", "chat/shelf")["chats"]) == 1

@@ -8,11 +8,19 @@ from playwright.sync_api import expect
 
 from llamphouse import LampsonError
 from llamphouse.testing import say
+from tests.api.native.calling import Api
 from tests.compass.browsing import HOSTILE, MARKUP, PHONE, UNREACHABLE
 from tests.compass.collector import clickhouse
 from tests.compass.shop import Operator, open_shop, refund, stock
 from tests.stage import COMMAND, Server
 
+HASTY_APP = """
+from llamphouse.core import LLAMPHouse
+from llamphouse_server.compass.operator import asking
+
+asking.SEARCH_PATIENCE = 0
+app = LLAMPHouse()
+"""
 APP = f"""
 from llamphouse.core import *
 
@@ -30,6 +38,16 @@ app = LLAMPHouse(agents=[Writer(id="writer", name={MARKUP!r}, description={MARKU
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def test_a_search_says_that_it_is_indexing_and_then_finds(served, open_tab):
+    (app := served.folder / "app.py").write_text(HASTY_APP)
+    server = served.serve(str(app))
+    said = [{"role": "user", "content": text} for text in (*["horse"] * 300, "zebra")]
+    assert Api(server.port, prefix="/v1").post("/threads", {"messages": said}).status == 200
+    page = open_tab(f"{server.url}/compass").go("threads?text=zebra")
+    expect(page.locator("main")).to_contain_text("still being indexed")
+    expect(page.locator(".hit")).to_contain_text("zebra")
 
 
 def test_every_page_shows_hostile_text_as_text(served, open_tab):
