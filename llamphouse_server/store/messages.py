@@ -99,6 +99,6 @@ def from_row(row: Row) -> Message:
     message.id, message.run, message.person = id, run, person
     message.position, message.created_at, message.withheld = position, created_at, bool(withheld)
     if message.images or message.calls:
-        message.images = tuple(map(Image._make, message.images))
+        message.images = tuple(Image(*each) for each in message.images)
         message.calls = tuple(map(Call._make, message.calls))
     return message
