@@ -38,6 +38,8 @@ class Workspace:
         self.dot = os.path.join(self.folder, ".lampson")
         self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
         self.file = os.path.join(self.state, "llamphouse.db")
+        # There while the engine that started last used Postgres, which it names.
+        self._signpost = os.path.join(self.state, "moved-to-postgres")
 
     async def open_engine(
         self, role: Role, programs: Iterable[Declared] = (), extras: Extras = NO_EXTRAS
@@ -56,11 +58,22 @@ class Workspace:
             from llamphouse_server.store.memory import MemoryDatabase
 
             return MemoryDatabase(keys_in=self.file)
+        store = self.postgres()
+        if not store and role != "observer":
+            with suppress(OSError):
+                os.remove(self._signpost)
         # An app that started this process is its only caller.
-        return await self.open_database(LOCAL if role == "local" else "")
+        database = await self.open_database(LOCAL if role == "local" else "")
+        if store:
+            with suppress(OSError):  # A node needs no disk.
+                self._make_state()
+                with open(self._signpost, "w", encoding="utf-8") as file:
+                    file.write(store.place)
+        return database
 
     async def open_database(self, usual_owner: str = "") -> Database:
         if not (store := self.postgres()):
+            self._check_not_moved()
             return await self.open_sqlite()
         if _USERS.setdefault(store.place, self.folder) != self.folder:
             raise BadConfig(
@@ -72,6 +85,14 @@ class Workspace:
         database = PostgresDatabase(store, usual_owner)
         await database.open()
         return database
+
+    def _check_not_moved(self) -> None:
+        """Else a command would remove a key, or erase a person, from a file that nothing serves."""
+        with suppress(OSError), open(self._signpost, encoding="utf-8") as file:
+            raise BadConfig(
+                f"this workspace was last served from Postgres at {file.read()}; set"
+                f" LLAMPHOUSE_DATABASE_URL to that, or delete {self._signpost} to use SQLite"
+            )
 
     def postgres(self) -> "PostgresDataStore | None":
         """The one that the program gave, else the config's, else the environment's."""
@@ -120,9 +141,6 @@ class Workspace:
         folder = os.path.join(self.state, "workers")
         if isinstance(database, SqliteDatabase):
             return Presence(folder)
-        if not self.in_memory:
-            with suppress(OSError):  # A node needs no disk: then leases alone decide.
-                self._make_state()
-                if os.access(self.state, os.W_OK):
-                    return Presence(folder, elsewhere=True)
+        if not self.in_memory and os.access(self.state, os.W_OK):  # Else leases alone decide.
+            return Presence(folder, elsewhere=True)
         return Unseen(folder, elsewhere=not self.in_memory)

@@ -93,3 +93,18 @@ def test_a_backup_of_a_live_workspace_is_a_workspace(make_stage, model, tmp_path
     assert file.stat().st_mode & 0o077 == 0
     shutil.copy(file, restored.write("state/llamphouse.db", b""))
     assert texts(restored.client().history("t")) == ["hi", "ok"]
+
+
+def test_a_command_without_the_url_does_not_work_on_the_file_that_was_left(make_stage):
+    stage = make_stage("postgres")
+    url = stage.env.pop("LLAMPHOUSE_DATABASE_URL")
+    stage.key("shop")
+    stage.env["LLAMPHOUSE_DATABASE_URL"] = url
+    assert stage.command("store", "copy").returncode == 0
+    stage.serve().stop()
+    del stage.env["LLAMPHOUSE_DATABASE_URL"]
+    for words in ("key remove shop", "erase ann", f"store backup {stage.folder / 'b.db'}"):
+        done = stage.command(*words.split())
+        assert done.returncode == 1 and "set LLAMPHOUSE_DATABASE_URL" in done.stderr
+    stage.serve()
+    assert stage.command("key", "remove", "shop").returncode == 0
