@@ -107,11 +107,8 @@ class Calls:
         if name not in offered:
             known = f"the tools are: {', '.join(offered)}" if offered else "you have none"
             return Outcome("failed", f"there is no tool named '{name[:100]}'; {known}")
-        if self._tools[name].strict:
-            from llamphouse_server.engine.schema_check import problems
-
-            if wrong := problems(self._tools[name].parameters, args):
-                return outcomes.not_run(f"its arguments do not fit its schema: {'; '.join(wrong)}")
+        if self._tools[name].strict and (wrong := _misfits(self._tools[name], args)):
+            return outcomes.not_run(f"its arguments do not fit its schema: {'; '.join(wrong)}")
         if self._unknown_twin(name, args) and not self._tools[name].idempotent:
             return outcomes.not_run(
                 "an equal call in this run ended as outcome_unknown, and running it again could"
@@ -231,6 +228,16 @@ class Calls:
             ("tool_result", {"call": call, "output": output, "failed": message.failed})
         )
         self.exchanged.append((call["name"], call["args"], output))
+
+
+def _misfits(spec: ToolSpec, args: Json) -> list[str]:
+    from llamphouse_server.engine.patterns import Uncheckable
+    from llamphouse_server.engine.schema_check import misfits
+
+    try:
+        return misfits(spec.parameters, args)
+    except Uncheckable:  # Then only the provider can hold the model to it.
+        return []
 
 
 def _call(step: Step) -> Json:

@@ -62,7 +62,7 @@ async def follow(
                     break
                 if rested:
                     *rest, done = reports.closing(rested)
-                    yield run, [*news, *(event for event in rest if event[0] > after), done]
+                    yield rested, [*news, *(event for event in rest if event[0] > after), done]
                     return
                 if serves and not more:
                     calls = await claims.take_far(offered) if offered else []
