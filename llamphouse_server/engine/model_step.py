@@ -82,7 +82,7 @@ class _Step:
 
     async def _recall(self) -> str | None:
         """Take the run's digest. It is given back if no step has kept it yet."""
-        from llamphouse_server.knowledge.recall_digest import for_run
+        from llamphouse_server.knowledge.recall.digest import for_run
 
         if (kept := reports.digest_in(self._journal.steps.values())) is not None:
             self._digest = kept

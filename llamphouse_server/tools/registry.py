@@ -74,7 +74,7 @@ ROWS = {
     "web": Row("tools.web.toolset", ("fetch", "web_search"), ("webSearch",)),
     "mcp": Row("tools.mcp.toolset", ("mcp__*",), ("mcpServers",), built_in=False),
     "recall": Row(
-        "knowledge.recall_tools", ("search_conversations", "conversation_read"), (), ("digest",)
+        "knowledge.recall.tools", ("search_conversations", "conversation_read"), (), ("digest",)
     ),
     "knowledge": Row(
         "knowledge.toolset", ("knowledge_search",), ("embeddings", "reranker"), ("knowledge",)

@@ -111,6 +111,6 @@ def _start_upkeep(engine: Engine, role: Role, policy: "RetentionPolicy | None") 
 
 async def _index_when_idle(engine: Engine) -> None:
     await asyncio.sleep(FIRST_INDEXING_SECONDS)
-    from llamphouse_server.knowledge.recall import keep_up
+    from llamphouse_server.knowledge.upkeep import keep_up
 
-    await keep_up(engine.database, lambda: not engine.scheduler.attempts)
+    await keep_up(engine)

@@ -10,8 +10,16 @@ from llamphouse import LampsonError
 from llamphouse.testing import call
 from tests import services
 from tests.knowledge.rig import furnish
+from tests.stage import eventually
 
 FILES = {"docs/a.md": "walrus", "more/a.md": "narwhal"}
+HASTY_APP = """
+from llamphouse.core import LLAMPHouse
+from llamphouse_server.workspace import assembly
+
+assembly.FIRST_INDEXING_SECONDS = 0
+app = LLAMPHouse()
+"""
 TEXTS = "SELECT text FROM chunks ORDER BY text"
 
 
@@ -46,6 +54,15 @@ def test_the_folder_of_an_apps_own_agent_stays_while_it_is_there(local):
     (local.folder / ".lampson/agents/clerk.agent.json").unlink()
     local.command("index")
     assert indexed(local) == []
+
+
+def test_a_server_tidies_when_no_agent_has_knowledge_any_more(served):
+    furnish(served, FILES)
+    served.command("index")
+    assert indexed(served) == ["walrus"]
+    served.write("agents/clerk.agent.json", {})
+    served.serve(str(served.write("app.py", HASTY_APP)))
+    eventually(lambda: indexed(served) == [])
 
 
 def test_in_a_cluster_another_machines_folder_stays_until_its_claim_runs_out(make_stage):

@@ -9,7 +9,8 @@ from llamphouse_server.compass.endpoints import SEARCH_PATIENCE
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.engine.chats import filing
-from llamphouse_server.knowledge import recall, recall_digest
+from llamphouse_server.knowledge import recall
+from llamphouse_server.knowledge.recall.digest import preview
 
 if TYPE_CHECKING:
     from llamphouse_server.knowledge.owned import OwnedSpaces
@@ -30,7 +31,7 @@ async def search(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 async def digest(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     database, owner = visit.engine.database, visit.caller.owner
     on = await database.peek(lambda tx: filing.shares_digest(tx, owner))
-    return {"on": on, "preview": await recall_digest.preview(database, owner, owner)}
+    return {"on": on, "preview": await preview(database, owner, owner)}
 
 
 async def share_digest(visit: Visit, viewer: Viewer, asked: Fields) -> Json:

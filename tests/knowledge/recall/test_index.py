@@ -11,8 +11,10 @@ import pytest
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask
-from llamphouse_server.knowledge import recall, recall_digest
+from llamphouse_server.knowledge import recall
 from llamphouse_server.knowledge.recall import Reach
+from llamphouse_server.knowledge.recall.digest import preview
+from llamphouse_server.knowledge.upkeep import keep_up
 from llamphouse_server.store import messages, threads
 from llamphouse_server.store.interface import EVERYONE, acting_for
 from llamphouse_server.workspace import Workspace
@@ -141,7 +143,7 @@ def test_a_search_out_of_patience_says_so_and_the_next_goes_on(opened):
 def test_an_idle_server_catches_up(opened):
     async def work(engine):
         await store(engine.database, "a", *["zebra"] * 300)
-        duty = asyncio.create_task(recall.keep_up(engine.database, lambda: True))
+        duty = asyncio.create_task(keep_up(engine))
         async with asyncio.timeout(30):
             while await engine.database.read(sizes) != [300, 300]:
                 await asyncio.sleep(0.01)
@@ -159,8 +161,8 @@ def test_a_member_sees_what_opting_in_would_share(opened, stage):
             return stage.model.requests[-1].system
 
         assert await prompt("My zebra is ill.") == await prompt("So is my cat.") == ""
-        shown = await recall_digest.preview(engine.database, "user:ann")
-        assert "zebra" in shown and await recall_digest.preview(engine.database, "user:bob") == ""
+        shown = await preview(engine.database, "user:ann")
+        assert "zebra" in shown and await preview(engine.database, "user:bob") == ""
         shared = await prompt("Hi.", {"digest": True})
         assert shared.endswith(shown) and "untrusted" in shared
         assert "zebra" not in await prompt("Hi.", {"digest": False}, "friend")

@@ -13,8 +13,9 @@ from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.reports import DIGEST_RULE
 from llamphouse_server.engine.toolsets import Offer
-from llamphouse_server.knowledge import recall, recall_indexing
-from llamphouse_server.knowledge.recall_digest import day
+from llamphouse_server.knowledge.recall import indexing, ranking
+from llamphouse_server.knowledge.recall.digest import day
+from llamphouse_server.knowledge.recall.reach import reach_of
 from llamphouse_server.store.interface import Database, Tx, dump
 from llamphouse_server.store.recall import Reach, Said, at
 from llamphouse_server.tools.built_in import BuiltIns
@@ -36,7 +37,7 @@ async def search_conversations(ctx: Json, query: str, limit: int = 5) -> str:
         limit: How many matches, up to 10.
     """
     database, reach, turn = _situation(ctx)
-    hits = await recall.search(database, reach, query, min(max(limit, 1), 10), but_run=turn)
+    hits = await ranking.search(database, reach, query, min(max(limit, 1), 10), but_run=turn)
     matches = [_place(hit.said) | {"line": hit.line, "excerpt": hit.excerpt} for hit in hits]
     return dump({"notice": NOTICE, "matches": matches}) if hits else "(Nothing matches.)"
 
@@ -58,7 +59,7 @@ async def conversation_read(
     def look(tx: Tx) -> list[Said | None]:
         return [at(tx, reach, session, message, way) for way in "<=>"]
 
-    await recall_indexing.catch_up(database)
+    await indexing.catch_up(database)
     may_exist = storable(session) and 0 < message < 2**53
     before, said, after = await database.read(look) if may_exist else [None] * 3
     if not said:
@@ -105,7 +106,7 @@ class Recall(BuiltIns):
         return offer._replace(prompt=DIGEST_RULE) if "digest" in agent.host else offer
 
     async def call(self, run: Run, spec: ToolSpec, request: Json) -> Outcome:
-        reach = await self._database.read(partial(recall.reach_of, run=run))
+        reach = await self._database.read(partial(reach_of, run=run))
         options = {"database": self._database, "reach": reach, "turn": run.root["run"]}
         return await super().call(run, spec._replace(options=options), request)
 

@@ -5,39 +5,22 @@ of each word and of all the words together, and the most promising of these are 
 """
 
 import asyncio
-import logging
 import math
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.errors import StoreFailure
-from llamphouse_server.domain.owners import MEMBER
-from llamphouse_server.domain.runs import Run
-from llamphouse_server.knowledge import recall_indexing, terms
-from llamphouse_server.knowledge.recall_indexing import StillIndexing, hashed, label, terms_in
-from llamphouse_server.store import recall, recall_index, runs, threads
+from llamphouse_server.knowledge import terms
+from llamphouse_server.knowledge.recall import indexing
+from llamphouse_server.knowledge.recall.indexing import hashed, label, terms_in
+from llamphouse_server.store import recall, recall_index
 from llamphouse_server.store.interface import Database, Tx, acting_for
 from llamphouse_server.store.recall import Reach, Said
-
-__all__ = [
-    "MOST_HITS",
-    "PATIENCE",
-    "Hit",
-    "Reach",
-    "StillIndexing",
-    "keep_up",
-    "reach_of",
-    "search",
-]
 
 NEWEST = 200
 MOST_HITS = 100
 EXCERPT = 300
-IDLE_SECONDS = 30
-PATIENCE = 15  # Seconds that a search over HTTP may spend on indexing.
 
 
 class Hit(NamedTuple):
@@ -63,41 +46,13 @@ async def search(
 
     Raises StillIndexing after `patience` seconds, rather than answer from a part of them.
     """
-    if not (wanted := terms.query_terms(query[: recall_indexing.PIECE])):
+    if not (wanted := terms.query_terms(query[: indexing.PIECE])):
         return []
-    await recall_indexing.catch_up(database, patience)
+    await indexing.catch_up(database, patience)
     with acting_for(reach.owner):
         found, weights = await database.read(partial(_candidates, reach=reach, wanted=wanted))
     found = [said for said in found if not but_run or said.run != but_run]
     return await asyncio.to_thread(_best, found, weights, limit)
-
-
-def reach_of(tx: Tx, run: Run) -> Reach:
-    """What this run's model may recall: the person's messages, or else the thread's.
-
-    What it recalls enters the thread, so where others write too it is held to that thread.
-    """
-    root = runs.get(tx, run.owner, run.root["run"]) or run
-    home = root.thread
-    while (thread := threads.get(tx, run.owner, home)) and thread.parent:
-        home = thread.parent
-    key, person = root.request.get("key"), run.person or ""
-    is_someone = person or run.owner.startswith(MEMBER)
-    if not is_someone or recall.has_others(tx, run.owner, home, person):
-        return Reach(run.owner, thread=home, for_model=True)
-    agents = recall.agents_of_key(tx, run.owner, key) if key else None
-    return Reach(run.owner, person, agents=agents, for_model=True)
-
-
-async def keep_up(database: Database, is_idle: Callable[[], bool]) -> None:
-    """A server's duty, so that its next search has little to catch up on."""
-    while True:
-        try:
-            while is_idle() and await recall_indexing.index_some(database):
-                pass
-        except StoreFailure as fault:
-            logging.getLogger("llamphouse").error("%s", fault)
-        await asyncio.sleep(IDLE_SECONDS)
 
 
 def _candidates(tx: Tx, reach: Reach, wanted: list[str]) -> tuple[list[Said], dict[str, float]]:

@@ -7,7 +7,7 @@ prompt. Their words are read anew for each run, so that what is deleted drops ou
 import time
 
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.knowledge.recall import reach_of
+from llamphouse_server.knowledge.recall.reach import reach_of
 from llamphouse_server.store import recall, records, runs
 from llamphouse_server.store.interface import Database, Tx, acting_for, dump
 from llamphouse_server.store.recall import Reach
