@@ -16,6 +16,7 @@ from llamphouse_server.domain.errors import Fault, Invalid
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.runs import AT_REST
+from llamphouse_server.engine import lookups
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.roster import Roster
 from llamphouse_server.http.asgi import App
@@ -80,7 +81,7 @@ async def _message(visit: Visit) -> App:
     job = await operations.submit(request)
     if request.fields.get("callback", str):
         return json_response(job, 202)
-    run = await visit.engine.run(visit.caller, job["job"])
+    run = await lookups.run(visit.engine.database, visit.caller, job["job"])
     return json_response(await visit.engine.result(run))
 
 
@@ -91,7 +92,7 @@ async def _decision(visit: Visit) -> App:
 
 async def _events(visit: Visit) -> App:
     request, after = await _request(visit), last_seen(visit)
-    run = await visit.engine.run(visit.caller, request.id("run"))
+    run = await lookups.run(visit.engine.database, visit.caller, request.id("run"))
     if run.status in AT_REST and 0 < run.seq <= after:
         return Response(status=204)  # What stops a browser's EventSource from reconnecting.
     return event_stream(visit.engine, Following(visit.engine.shared(run), after))

@@ -14,7 +14,7 @@ from llamphouse_server.domain.messages import Message, read_image
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, Decision, read_ctx
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import reports
+from llamphouse_server.engine import lookups, reports
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.engine.joining import MAY_ANSWER
 from llamphouse_server.engine.relay import outcome_of
@@ -195,15 +195,15 @@ async def describe(request: Request) -> Json:
 
 
 async def job(request: Request) -> Json:
-    return await request.engine.job(request.caller, request.id("job"))
+    return await lookups.job(request.engine.database, request.caller, request.id("job"))
 
 
 async def receipt(request: Request) -> Json:
-    return await request.engine.receipt(request.caller, request.id("run"))
+    return await lookups.receipt(request.engine.database, request.caller, request.id("run"))
 
 
 async def approvals(request: Request) -> Json:
-    return {"approvals": await request.engine.approvals(request.caller)}
+    return {"approvals": await lookups.approvals(request.engine.database, request.caller)}
 
 
 async def threads(request: Request) -> Json:
@@ -212,7 +212,7 @@ async def threads(request: Request) -> Json:
     if not 0 <= ((before := fields.get("before", float)) or 0) < 2**53:
         fields.refuse("before", "must be the 'updated_at' of a thread")
     bounds = fields.name("person"), before, fields.count("limit")
-    found = await request.engine.threads(request.caller, *bounds)
+    found = await lookups.newest_threads(request.engine.database, request.caller, *bounds)
     return {"threads": list(map(reports.thread, found))}
 
 
@@ -232,7 +232,9 @@ async def search(request: Request) -> Json:
 
 
 async def history(request: Request) -> Json:
-    found = await request.engine.history(request.caller, request.existing_address())
+    engine, caller = request.engine, request.caller
+    to = await engine.address(caller, engine.roster, request.existing_address())
+    found = await lookups.history(engine.database, caller, to)
     return {"messages": list(map(reports.message, found))}
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,27 +11,26 @@ from llamphouse.wire import trace_context
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.access.allowlist import check_allowed
-from llamphouse_server.domain.errors import Invalid, NotFound, StoreFailure, Unavailable
+from llamphouse_server.domain.errors import Invalid, StoreFailure, Unavailable
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, Decision
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.domain.threads import Thread
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.engine import admission, answers, execution, following, reports
+from llamphouse_server.engine import admission, answers, execution, following, lookups
 from llamphouse_server.engine.following import Batch
+from llamphouse_server.engine.handing_on import hand_on
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.relay import Host, Relay
 from llamphouse_server.engine.roster import Roster
 from llamphouse_server.engine.scheduler import Scheduler
-from llamphouse_server.engine.setup import Setup, setup_of
+from llamphouse_server.engine.setup import Setup
 from llamphouse_server.engine.toolsets import Toolsets
 from llamphouse_server.engine.watch import Watch
-from llamphouse_server.engine.worker import SLOTLESS_WORK, Worker
+from llamphouse_server.engine.worker import Worker
 from llamphouse_server.models.catalog import Catalog
-from llamphouse_server.store import messages, outbox, runs, steps, threads, waits
-from llamphouse_server.store.interface import EVERYONE, Database, Tx, acting_for
+from llamphouse_server.store.interface import EVERYONE, Database, acting_for
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.callbacks import Callbacks
@@ -86,21 +85,12 @@ class Engine:
 
     async def drain(self, grace: float) -> None:
         """Take no more work, give running runs `grace` seconds, and hand on what is left."""
-        scheduler, deadline = self.scheduler, time.monotonic() + grace
-        self._worker.stopping = True
-        while scheduler.attempts and time.monotonic() < deadline:
+        deadline, self._worker.stopping = time.monotonic() + grace, True
+        while self.scheduler.attempts and time.monotonic() < deadline:
             await asyncio.sleep(0.01)
         for duty in self._duties:
             duty.cancel()
-        with suppress(StoreFailure):  # Then the runs are taken over as after a crash.
-            await self.database.write(lambda _: None)  # A commit in flight may still start one.
-            for attempt in list(scheduler.attempts.values()):
-                scheduler.halt(attempt)
-            await self.database.write(self._hand_on)
-        for attempt in list(scheduler.attempts.values()):
-            scheduler.drop(attempt)
-        for key in scheduler.bells.by_run:
-            scheduler.bells.ring(key)
+        await hand_on(self.scheduler)
 
     async def close(self) -> None:
         await self.drain(0)
@@ -163,16 +153,16 @@ class Engine:
 
     async def resume(self, caller: Caller, id: str, timeout: float | None = None) -> Run:
         def work(life: Lifecycle) -> Run:
-            return life.take_up(life.run(*_answering(life.tx, caller, id).key), timeout)
+            return life.take_up(life.run(*lookups.answering(life.tx, caller, id).key), timeout)
 
         answering = await self._going(work)
-        return answering if answering.id == id else await self.run(caller, id)
+        return answering if answering.id == id else await lookups.run(self.database, caller, id)
 
     async def cancel(self, caller: Caller, id: str) -> Run:
         """A run that has already ended stays as it is."""
 
         def work(life: Lifecycle) -> Run:
-            run = life.run(*_answering(life.tx, caller, id).key)
+            run = life.run(*lookups.answering(life.tx, caller, id).key)
             life.cancel(run)
             return run
 
@@ -206,43 +196,6 @@ class Engine:
                 _, _, last = events[-1]
         return dict(last)
 
-    async def run(self, caller: Caller, id: str) -> Run:
-        """As it is stored."""
-        return await self.database.peek(partial(_run, caller=caller, id=id))
-
-    async def job(self, caller: Caller, id: str) -> Json:
-        def read(tx: Tx) -> Json:
-            report = reports.job(id, _answering(tx, caller, id))
-            return report | outbox.progress(tx, _run(tx, caller, id))
-
-        return await self.database.peek(read)
-
-    async def receipt(self, caller: Caller, id: str) -> Json:
-        run = await self.database.read(partial(_answering, caller=caller, id=id))
-        journal = await self.database.read(partial(steps.of, run=run))
-        return reports.receipt(run, await setup_of(self.database, run), journal)
-
-    async def approvals(self, caller: Caller) -> list[Json]:
-        found = await self.database.read(
-            partial(waits.approvals, owner=caller.owner, now=time.time())
-        )
-        return [wait.question for wait in found if caller.may_use(wait.question["agent"])]
-
-    async def threads(
-        self, caller: Caller, person: str | None, before: float | None, limit: int | None
-    ) -> list[Thread]:
-        bounds = caller.owner, person, caller.agents, before, limit
-        return await self.database.read(lambda tx: threads.newest_first(tx, *bounds))
-
-    async def history(self, caller: Caller, to: Address) -> list[Message]:
-        to = await self.address(caller, self.roster, to)
-
-        def read(tx: Tx) -> list[Message]:
-            thread = admission.find_thread(tx, caller, to)
-            return messages.after(tx, thread, 0) if thread else []
-
-        return [message for message in await self.database.read(read) if not message.internal]
-
     async def delete(self, caller: Caller, to: Address) -> bool:
         to = await self.address(caller, self.roster, to)
 
@@ -263,11 +216,6 @@ class Engine:
         """Who knows the run's output type."""
         return self.checkers.get(run.id, self.relay)
 
-    def _hand_on(self, tx: Tx) -> None:
-        runs.release(tx, self._worker.id)
-        if self._worker.role == "server":
-            tx.announce(SLOTLESS_WORK)
-
     async def _going(self, work: Callable[[Lifecycle], Run]) -> Run:
         run = await self.transact(work)
         self._watch.note(run)
@@ -278,16 +226,3 @@ class Engine:
         from llamphouse_server.engine.callbacks import Callbacks
 
         return Callbacks(self.database, self.http, self.limits.body_bytes)
-
-
-def _run(tx: Tx, caller: Caller, id: str) -> Run:
-    if not (run := runs.get(tx, caller.owner, id)):
-        raise NotFound(f"there is no run '{id}'")
-    caller.check(run.root["agent"])
-    return run
-
-
-def _answering(tx: Tx, caller: Caller, id: str) -> Run:
-    """The run, or the one that its message joined."""
-    run = _run(tx, caller, id)
-    return _run(tx, caller, run.result["merged_into"]) if run.status == "merged" else run

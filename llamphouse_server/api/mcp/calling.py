@@ -17,7 +17,7 @@ from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Address, Ask, read_ctx
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import admission
+from llamphouse_server.engine import admission, lookups
 from llamphouse_server.rpc import mcp, messages
 from llamphouse_server.rpc.messages import INVALID_PARAMS, Request, RpcError
 from llamphouse_server.store import runs
@@ -83,7 +83,7 @@ class Call:
         engine, caller, params = self._engine, self._caller, Fields(self._request.params, "params")
         # The state is only a run's id. It grants nothing that the caller's key does not.
         if state := params.name("requestState"):
-            self._run, before = state, await engine.run(caller, state)
+            self._run, before = state, await lookups.run(engine.database, caller, state)
             for wait, filled in params.child("inputResponses").values.items():
                 await forms.apply(self._client, wait, filled)
             return await engine.resume(caller, state), before.seq
@@ -117,7 +117,9 @@ class Call:
     async def _moved_on(self, waiting: Json) -> Run:
         """The answer may reach any process, by any protocol, so only the store can tell."""
         pause = 0.01
-        while (await self._engine.job(self._caller, self._run))["result"] == waiting:
+        while (await lookups.job(self._engine.database, self._caller, self._run))[
+            "result"
+        ] == waiting:
             if self._engine.stopping:
                 raise Unavailable("the server is stopping; the run still waits for its answer")
             await asyncio.sleep(pause := min(pause * 1.5, LONGEST_POLL))

@@ -9,6 +9,7 @@ from llamphouse_server.domain.errors import Conflict
 from llamphouse_server.domain.fields import storable
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Decision
+from llamphouse_server.engine import lookups
 from llamphouse_server.rpc import mcp
 from llamphouse_server.rpc.messages import Response
 from llamphouse_server.store import waits
@@ -53,7 +54,7 @@ async def apply(client: Client, id: str, filled: object) -> None:
             await engine.decide(caller, Decision(id, content.get("approve") is True))
         elif wait.kind == "input":
             # Only a run at rest takes an answer, and an approval may have woken it.
-            waiting = await engine.result(await engine.run(caller, run))
+            waiting = await engine.result(await lookups.run(engine.database, caller, run))
             if [asked["id"] for asked in waiting.get("questions", ())[:1]] != [id]:
                 return
             if isinstance(text := content.get("answer"), str):

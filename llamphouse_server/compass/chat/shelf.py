@@ -9,6 +9,7 @@ from llamphouse_server.compass.endpoints import feed
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.requests import Decision
+from llamphouse_server.engine import lookups
 from llamphouse_server.engine.chats import filing, pages, sharing, titles
 from llamphouse_server.http.asgi import App
 from llamphouse_server.store import shared_approvals
@@ -67,13 +68,13 @@ async def delete_project(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 
 
 async def events(visit: Visit, viewer: Viewer, asked: Fields) -> App:
-    return feed(visit, await visit.engine.run(visit.caller, _which(visit)[1]))
+    return feed(visit, await lookups.run(visit.engine.database, visit.caller, _which(visit)[1]))
 
 
 async def receipt(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
     _, id = _which(visit)
-    receipt = await visit.engine.receipt(visit.caller, id)
-    usage = (await visit.engine.run(visit.caller, id)).result["usage"]
+    receipt = await lookups.receipt(visit.engine.database, visit.caller, id)
+    usage = (await lookups.run(visit.engine.database, visit.caller, id)).result["usage"]
     return {key: receipt[key] for key in ("agent", "model", "prompt", "tools")} | {"usage": usage}
 
 

@@ -8,7 +8,7 @@ from llamphouse_server.compass.endpoints import feed
 from llamphouse_server.compass.operator import asking
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.runs import FINAL, Run, Step
-from llamphouse_server.engine import reports
+from llamphouse_server.engine import lookups, reports
 from llamphouse_server.http.asgi import App
 from llamphouse_server.store import steps, survey
 from llamphouse_server.store.interface import Tx
@@ -50,7 +50,7 @@ async def run(visit: Visit, viewer: Viewer) -> Json:
             "cut": len(family) == LARGEST_FAMILY,
         }
 
-    receipt = await visit.engine.receipt(caller, found.id)
+    receipt = await lookups.receipt(visit.engine.database, caller, found.id)
     return await visit.engine.database.read(read) | {"result": found.result, "receipt": receipt}
 
 
@@ -64,7 +64,9 @@ async def cancel(visit: Visit, viewer: Viewer) -> Json:
 
 
 async def addressed(visit: Visit) -> Run:
-    return await visit.engine.run(asking.as_owner(visit), asking.named(visit, "run"))
+    return await lookups.run(
+        visit.engine.database, asking.as_owner(visit), asking.named(visit, "run")
+    )
 
 
 def summary(visit: Visit, run: Run) -> Json:
