@@ -65,6 +65,8 @@ class Writer(Connection):
 
     def commit(self, tell: Callable[[Tx, set[RunKey]], None]) -> None:
         try:
+            if len(self.outcomes) > 1:  # NOTIFY waits for a lock too, as the transaction ends.
+                self._be_patient()
             tell(self, news_of(self.outcomes))
             self.execute("COMMIT")
             self.wait()
@@ -81,9 +83,12 @@ class Writer(Connection):
         if not self.under_way and answer.command_tuples and _locks(result.sql):
             self.under_way = True
             if self._impatient:
-                self._impatient = False
-                self.execute(f"SET LOCAL lock_timeout = '{PATIENT}'")
+                self._be_patient()
         return answer
+
+    def _be_patient(self) -> None:
+        self._impatient = False
+        self.execute(f"SET LOCAL lock_timeout = '{PATIENT}'")
 
     def _flush(self) -> Exception | None:
         """Wait for what is still queued, and give its error."""

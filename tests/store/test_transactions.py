@@ -244,3 +244,22 @@ def test_a_notification_from_another_program_does_not_end_listening(url):
                     pass
 
     asyncio.run(check())
+
+
+def test_a_commit_waits_for_its_own_locks_whatever_its_last_write_was(url):
+    """As NOTIFY does, for one that all processes' commits share."""
+    import psycopg
+
+    lock = "SELECT pg_advisory_xact_lock(1)"
+    waited = "SELECT 1 FROM pg_locks WHERE waitstart < clock_timestamp() - interval '50 ms'"
+
+    async def check():
+        async with opened(url) as database:
+            database.notifier.committing = lambda tx, _: tx.execute(lock)
+            with psycopg.connect(url) as other:
+                other.execute(lock)
+                written = asyncio.gather(database.write(put("a")), database.write(put("b")))
+                await asyncio.to_thread(eventually, lambda: written.done() or sql(url, waited))
+            await written
+
+    asyncio.run(check())

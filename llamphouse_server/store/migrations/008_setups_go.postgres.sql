@@ -8,8 +8,8 @@ CREATE FUNCTION setup_with_last_run() RETURNS trigger LANGUAGE plpgsql SET searc
         IF strpos(kept, md5(name)) > 0 THEN
             RETURN NULL;
         END IF;
-        -- The settings are still those of the last write in the commit.
-        PERFORM set_config('llamphouse.everyone', 'on', true), set_config('lock_timeout', '0', true);
+        -- The owner that is set is still that of the last write in the commit.
+        PERFORM set_config('llamphouse.everyone', 'on', true);
         -- One commit at a time, or two could each leave the setup for the other's run.
         PERFORM pg_advisory_xact_lock(hashtextextended('setups', 0));
         IF EXISTS (SELECT FROM setups WHERE owner = old.owner AND id = old.setup) THEN
