@@ -415,7 +415,7 @@ def test_bad_values_are_refused_by_name(lampson, script):
         *[("timeout", seconds) for seconds in (0, -1)],
         ("on_busy", "wait"),
         ("meta", [1]),
-        ("from_", "ada"),
+        ("from_", 7),
         ("images", [{"data": "AA=="}]),
     ]:
         error = refused(lampson.ask, "hello", **{name: value})
