@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from llamphouse.wire.strict_json import Json, decode
 from llamphouse_server.domain.messages import Message, Usage
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.models import schemas
+from llamphouse_server.models import finishes, schemas
 from llamphouse_server.models.dialect import (
     NOTHING,
     Dialect,
@@ -14,9 +14,9 @@ from llamphouse_server.models.dialect import (
     portable_id,
     present,
 )
-from llamphouse_server.models.interface import ModelFault, Prompt, Reply
+from llamphouse_server.models.interface import Prompt, Reply
 from llamphouse_server.models.model import Model
-from llamphouse_server.models.reading import Finish, Kind, Part, Reader, string, tokens
+from llamphouse_server.models.reading import Kind, Part, Reader, string, tokens
 
 # Gateways know this version, and unlike later ones it takes `temperature`.
 VERSION = "2023-06-01"
@@ -33,7 +33,6 @@ DELTA_FIELDS = {
     "input_json_delta": "partial_json",
     "thinking_delta": "thinking",
 }
-FINISHES: dict[str, Finish] = {"max_tokens": "length", "refusal": "refusal"}
 USER = b'{"role":"user","content":['
 OPENINGS = {"user": USER, "tool": USER, "assistant": b'{"role":"assistant","content":['}
 
@@ -98,12 +97,8 @@ class AnthropicReader(Reader):
         self.usage = Usage(fresh + cached, tokens(counts, "output_tokens"), cached)
 
     def _stop(self, reason: str | None) -> None:
-        if reason == "model_context_window_exceeded":
-            raise ModelFault("ran out of its context window while answering", "overflow")
-        if reason == "schema_enforcement_failed":
-            raise ModelFault("could not keep to the schema of the answer", "passing")
         if reason:
-            self.finish = FINISHES.get(string(reason), "stop")
+            self.finish = finishes.meaning(string(reason))
 
 
 class Anthropic(Dialect):

@@ -67,17 +67,23 @@ async def _send(model: Model, prompt: Prompt, listener: Listener) -> Reply:
         if plainer := _plainer(dialect, sent, fault):
             sent = plainer
             continue
-        if fault.kind != "passing" or retries == model.provider.retries:
-            tries = f" (tried {retries + 1} times)" if retries else ""
-            raise ModelFault(_told(model, fault) + tries, fault.kind, fault.retry_after)
-        wait = max(fault.retry_after or 0, _back_off(retries))
-        if wait > LONGEST_WAIT:
-            message = f"{_told(model, fault)} (it asks for a wait of {wait:.0f} s)"
-            raise ModelFault(message, "passing", wait)
+        wait = wait_to_retry(model, fault, retries)
         if wait >= NOTICEABLE_WAIT:
             listener.warn(f"{_told(model, fault)} (trying again in {wait:.0f} s)")
         retries += 1
         await asyncio.sleep(wait)
+
+
+def wait_to_retry(model: Model, fault: ModelFault, retries: int) -> float:
+    """Raises the fault, as it may be shown, if there is to be no further try."""
+    if fault.kind != "passing" or retries == model.provider.retries:
+        tries = f" (tried {retries + 1} times)" if retries else ""
+        raise ModelFault(_told(model, fault) + tries, fault.kind, fault.retry_after)
+    wait = max(fault.retry_after or 0, _back_off(retries))
+    if wait > LONGEST_WAIT:
+        message = f"{_told(model, fault)} (it asks for a wait of {wait:.0f} s)"
+        raise ModelFault(message, "passing", wait)
+    return wait
 
 
 def _back_off(retries: int) -> float:
@@ -100,6 +106,8 @@ def _plainer(dialect: Dialect, prompt: Prompt, fault: ModelFault) -> Prompt | No
     Not every server can enforce a schema, and signed reasoning goes stale when what came before
     it changes.
     """
+    if fault.kind == "passing" and fault.answered != 500:  # Some servers refuse with a 500.
+        return None
     reason = str(fault).lower()
     if (
         fault.kind in ("rejected", "fatal")
@@ -108,11 +116,10 @@ def _plainer(dialect: Dialect, prompt: Prompt, fault: ModelFault) -> Prompt | No
     ):
         bare = [replace(m, echo=None) if dialect.has_echo(m) else m for m in prompt.messages]
         return prompt._replace(messages=bare)
-    if any(tool.strict for tool in prompt.tools) and re.search("strict|schema|grammar", reason):
+    about_schema = re.search("schema|grammar|(?<![a-z])(strict|format)", reason)
+    if about_schema and any(tool.strict for tool in prompt.tools):
         return prompt._replace(tools=[tool._replace(strict=False) for tool in prompt.tools])
-    if dialect.output_of(prompt) and (
-        fault.kind == "rejected" or re.search("schema|format|grammar", reason)
-    ):
+    if dialect.output_of(prompt) and (about_schema or fault.kind == "rejected"):
         return prompt._replace(output=None)
     return None
 

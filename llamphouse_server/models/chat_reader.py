@@ -5,18 +5,10 @@ from typing import Any
 
 from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.messages import Usage
-from llamphouse_server.models import faults
-from llamphouse_server.models.interface import ModelFault, Reply
-from llamphouse_server.models.reading import Finish, Part, Reader, json_text, string, tokens
+from llamphouse_server.models import faults, finishes
+from llamphouse_server.models.interface import Reply
+from llamphouse_server.models.reading import Part, Reader, json_text, openai_usage, string
 
-FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "max_tokens": "length",
-    "model_length": "length",
-    "content_filter": "refusal",
-}
-FAILURES = {"error", "abort", "insufficient_system_resource", "network_error"}
 REASONING_FIELDS = ("reasoning_content", "reasoning")
 DETAIL_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
@@ -64,15 +56,13 @@ class ChatReader(Reader):
         self._reasoning: dict[str, Part] = {}
         self._details: list[Json] = []
         self._detail_texts: dict[int, Part] = {}  # By place, for those that came in pieces.
+        self._old_call = Part("call", {})  # Some servers say a call in this form too.
         self._call_at: dict[object, Part] = {}
         self._call_with_id: dict[tuple[object, str], Part] = {}
 
     def read_event(self, event: Json) -> None:
         if usage := event.get("usage"):
-            cached = tokens(usage.get("prompt_tokens_details"), "cached_tokens")
-            self.usage = Usage(
-                tokens(usage, "prompt_tokens"), tokens(usage, "completion_tokens"), cached
-            )
+            self.usage = openai_usage(usage, "prompt_tokens", "completion_tokens")
         if not (choices := event.get("choices")):
             return
         choice = choices[0]
@@ -89,9 +79,9 @@ class ChatReader(Reader):
         if choice.get("error"):
             raise faults.from_stream(choice["error"])
         if reason := choice.get("finish_reason"):
-            if string(reason) in FAILURES:
-                raise ModelFault(f"gave up on its reply ({reason})", "passing")
-            self.finish = FINISHES.get(reason) or self.finish or "stop"
+            finish = finishes.meaning(string(reason))
+            if self.finish in (None, "stop"):  # A `stop` may follow the real reason.
+                self.finish = finish
 
     def read_whole(self, reply: Json) -> None:
         choice = reply["choices"][0]
@@ -106,6 +96,8 @@ class ChatReader(Reader):
     def reply(self) -> Reply:
         if self.finish:
             self.write(self._text, self._think.rest())
+        if self._old_call.name and not self._call_at:
+            self.parts.append(self._old_call)
         self._thought.extra |= {field: part.written for field, part in self._reasoning.items()}
         for place, text in self._detail_texts.items():
             detail = self._details[place]
@@ -123,6 +115,9 @@ class ChatReader(Reader):
     def _read_rest(self, delta: Json) -> None:
         for fragment in delta.get("tool_calls") or ():
             self._read_call(fragment)
+        if function := delta.get("function_call"):
+            self._old_call.name += string(function.get("name"))
+            self.write(self._old_call, function.get("arguments"))
         if refusal := delta.get("refusal"):
             self.refused = True
             self.write(self._text, refusal)

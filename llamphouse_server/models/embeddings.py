@@ -69,11 +69,8 @@ async def _post(model: Model, path: str, fields: Json) -> bytes:
             )
         except HttpError as error:
             fault = ModelFault(f"gave no reply: {error}", "passing")
-        told = model.redact(f"the model '{model.id}' {fault}")[: calling.LONGEST_MESSAGE]
-        if fault.retry_after is None and _TOO_LONG.search(told):
-            raise ModelFault(told, "overflow")
-        wait = max(fault.retry_after or 0, calling.FIRST_WAIT * 3.0**retries)
-        if fault.kind != "passing" or retries == provider.retries or wait > calling.LONGEST_WAIT:
-            raise ModelFault(told, fault.kind)
+        must_wait = fault.retry_after is not None or fault.answered == 429
+        if not must_wait and _TOO_LONG.search(str(fault), 0, calling.LONGEST_MESSAGE):
+            fault.kind = "overflow"
+        await asyncio.sleep(calling.wait_to_retry(model, fault, retries))
         retries += 1
-        await asyncio.sleep(wait)

@@ -25,13 +25,15 @@ BAD_SETUP = (
     r"api.key.(not.valid|invalid|expired)|(invalid|incorrect).api.key|failed_precondition"
     r"|model_not_found|not a valid model|invalid model|does not support tools|tool.choice"
     r"|unsupported.(parameter|value)|unknown.parameter|unrecognized request argument"
-    r"|temperature|top_p|reasoning.effort"
+    r"|temperature|top_p|reasoning.effort|adaptive thinking|thinking.(level|budget|mode)"
+    r"|max_(completion_|output_)?tokens"
 )
 # The status that an error inside a stream would have had.
 STATUS_OF = {
     "authentication_error": 401,
     "invalid_api_key": 401,
     "permission_error": 403,
+    "data_residency_mismatch": 403,
     "not_found_error": 404,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
@@ -39,6 +41,7 @@ STATUS_OF = {
     "invalid_request_error": 400,
     "invalid_prompt": 400,
     "content_filter": 400,
+    "request_too_large": 413,
 }
 
 
@@ -81,7 +84,9 @@ def _classify(what: str, status: int, error: object, headers: Mapping[str, str])
         return ModelFault(message, "overflow")
     passing = status in (408, 409, 429) or (status >= 500 and status != 501)
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing):
-        return ModelFault(message, "passing", _wait(headers, whole))
+        fault = ModelFault(message, "passing", _wait(headers, whole))
+        fault.answered = status
+        return fault
     # Further on, an error may quote the conversation, which can hold any word.
     if status in (400, 413, 415, 422) and not re.search(BAD_SETUP, whole[:400], re.I):
         return ModelFault(message, "rejected")

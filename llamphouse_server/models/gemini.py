@@ -6,7 +6,7 @@ from urllib.parse import quote
 from llamphouse.wire.strict_json import Json, decode
 from llamphouse_server.domain.messages import Message, Usage
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.models import schemas
+from llamphouse_server.models import finishes, schemas
 from llamphouse_server.models.dialect import (
     NOTHING,
     Dialect,
@@ -15,14 +15,12 @@ from llamphouse_server.models.dialect import (
     portable_id,
     present,
 )
-from llamphouse_server.models.interface import ModelFault, Prompt
+from llamphouse_server.models.interface import Prompt
 from llamphouse_server.models.model import Model
-from llamphouse_server.models.reading import Finish, Reader, string, tokens
+from llamphouse_server.models.reading import Reader, string, tokens
 
 # "skip_thought_signature_validator" in Base64: it vouches for a call that Gemini did not sign.
 UNSIGNED = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
-FINISHES: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
-REFUSALS = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "LANGUAGE", "ARMOR")
 LEVELS = {"minimal": "MINIMAL", "low": "LOW", "medium": "MEDIUM"}
 MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
 KEYWORDS = schemas.CORE | {
@@ -50,20 +48,15 @@ class GeminiReader(Reader):
             )
         if (event.get("promptFeedback") or {}).get("blockReason"):
             self.finish = "refusal"
-        if not event.get("candidates"):
+        candidate = (event.get("candidates") or [{}])[0]
+        if candidate.get("index"):  # With `candidateCount`, the first is the answer.
             return
-        candidate = event["candidates"][0]
         for part in (candidate.get("content") or {}).get("parts") or ():
             self._read_part(part)
         reason = string(candidate.get("finishReason"))
-        if reason in FINISHES:
-            self.finish = FINISHES[reason]
-        elif reason.endswith(REFUSALS):
-            self.finish = "refusal"
-        elif reason and reason != "FINISH_REASON_UNSPECIFIED":
-            why = f"{reason} {string(candidate.get('finishMessage'))}".strip()
-            stale = reason == "MISSING_THOUGHT_SIGNATURE"
-            raise ModelFault(f"gave up on its reply ({why})", "fatal" if stale else "passing")
+        if reason and reason != "FINISH_REASON_UNSPECIFIED":
+            detail = string(candidate.get("finishMessage"))
+            self.finish = finishes.meaning(reason, detail, otherwise=None)
 
     def read_whole(self, reply: Json) -> None:
         self.read_event(reply)

@@ -8,6 +8,8 @@ from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Call, Message, Usage
 from llamphouse_server.domain.tools import ToolSpec
 
+Finish = Literal["stop", "length", "refusal"]
+
 
 class Prompt(NamedTuple):
     system: str
@@ -27,7 +29,7 @@ class Reply(NamedTuple):
     text: str
     # As the model wrote them: an id may be empty or repeated, a name unknown, arguments broken.
     calls: tuple[Call, ...]
-    finish: Literal["stop", "length", "refusal"]
+    finish: Finish
     usage: Usage
     echo: Json | None = None
 
@@ -61,6 +63,7 @@ class ModelFault(Fault):
     """
 
     status, code = 502, "model"
+    answered: int | None = None  # The status that the provider gave a passing error.
 
     def __init__(
         self,

@@ -9,7 +9,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.fields import LARGEST
 from llamphouse_server.domain.messages import Call, Usage
 from llamphouse_server.models import faults
-from llamphouse_server.models.interface import ModelFault, Reply
+from llamphouse_server.models.interface import Finish, ModelFault, Reply
 
 MOST_CHARACTERS = 16_000_000
 MOST_PARTS = 10_000
@@ -17,7 +17,6 @@ MOST_PARTS = 10_000
 MOST_BYTES = 128 * 2**20
 
 Kind = Literal["text", "call", "thought"]
-Finish = Literal["stop", "length", "refusal"]
 
 
 class Part:
@@ -190,6 +189,13 @@ def json_text(arguments: object) -> str:
     if arguments is None or type(arguments) is str:
         return arguments or ""
     return strict_json.encode(arguments).decode()
+
+
+def openai_usage(counts: Any, input_key: str, output_key: str) -> Usage:
+    """Some servers leave reasoning out of the output, and count it only in the total."""
+    read = tokens(counts, input_key)
+    written = max(tokens(counts, output_key), read and tokens(counts, "total_tokens") - read)
+    return Usage(read, written, tokens(counts.get(f"{input_key}_details"), "cached_tokens"))
 
 
 def tokens(counts: Any, key: str) -> int:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json, encode
-from llamphouse_server.domain.messages import Image, Message, Usage
+from llamphouse_server.domain.messages import Image, Message
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.models import faults, schemas
+from llamphouse_server.models import faults, finishes, schemas
 from llamphouse_server.models.dialect import (
     NOTHING,
     Dialect,
@@ -16,12 +16,13 @@ from llamphouse_server.models.dialect import (
     present,
     result_text,
 )
-from llamphouse_server.models.interface import Prompt
+from llamphouse_server.models.interface import ModelFault, Prompt
 from llamphouse_server.models.model import Model
-from llamphouse_server.models.reading import Kind, Part, Reader, string, tokens
+from llamphouse_server.models.reading import Kind, Part, Reader, openai_usage, string
 
 KINDS: dict[str, Kind] = {"message": "text", "function_call": "call", "reasoning": "thought"}
 REASONING_FIELDS = ("type", "id", "summary", "content", "encrypted_content")
+UNFINISHED = ("queued", "in_progress")
 
 
 class ResponsesReader(Reader):
@@ -40,21 +41,25 @@ class ResponsesReader(Reader):
         elif kind in ("response.output_item.added", "response.output_item.done"):
             self._read_item(event["item"], index, done=kind.endswith("done"))
         elif kind in ("response.completed", "response.incomplete", "response.failed"):
-            status = kind.removeprefix("response.")
-            self.read_whole({"output": None, "status": status} | event["response"])
+            response = {"output": None} | event["response"]
+            if response.get("status") in (None, *UNFINISHED):  # Gateways copy the first event's.
+                response["status"] = kind.removeprefix("response.")
+            self.read_whole(response)
 
     def read_whole(self, reply: Json) -> None:
-        if reply.get("error") or reply.get("status") in ("failed", "cancelled"):
+        status = reply.get("status")
+        if reply.get("error") or status in ("failed", "cancelled"):
             raise faults.from_stream(reply.get("error") or "it gave no reason")
+        if status in UNFINISHED:
+            raise ModelFault(f"left its reply {status}; do not ask for `background`", "fatal")
         # Items that were streamed to their end are not read again: a gateway may renumber them.
         for index, item in enumerate(() if self._done else reply["output"] or ()):
             self._read_item(item, index, done=True)
-        usage = reply.get("usage") or {}
-        cached = tokens(usage.get("input_tokens_details"), "cached_tokens")
-        self.usage = Usage(tokens(usage, "input_tokens"), tokens(usage, "output_tokens"), cached)
-        reason = (reply.get("incomplete_details") or {}).get("reason")
-        self.refused |= reason == "content_filter"
-        self.finish = "length" if reply.get("status") == "incomplete" else "stop"
+        self.usage = openai_usage(reply.get("usage") or {}, "input_tokens", "output_tokens")
+        reason = string((reply.get("incomplete_details") or {}).get("reason"))
+        self.finish = finishes.meaning(
+            reason, otherwise="length" if status == "incomplete" else "stop"
+        )
         self.ended = True
 
     def _part(self, kind: Kind, index: object, id: object) -> Part:
