@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json, decode
-from llamphouse_server.domain.messages import Message, Usage
+from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.models import finishes, schemas
+from llamphouse_server.models import finishes, schemas, usages
 from llamphouse_server.models.dialect import (
     NOTHING,
     Dialect,
@@ -16,7 +16,7 @@ from llamphouse_server.models.dialect import (
 )
 from llamphouse_server.models.interface import Prompt, Reply
 from llamphouse_server.models.model import Model
-from llamphouse_server.models.reading import Kind, Part, Reader, string, tokens
+from llamphouse_server.models.reading import Kind, Part, Reader, string
 
 # Gateways know this version, and unlike later ones it takes `temperature`.
 VERSION = "2023-06-01"
@@ -91,10 +91,8 @@ class AnthropicReader(Reader):
         return part
 
     def _count(self, usage: Json | None) -> None:
-        counts = self._counts = self._counts | present(usage or {})
-        cached = tokens(counts, "cache_read_input_tokens")
-        fresh = tokens(counts, "input_tokens") + tokens(counts, "cache_creation_input_tokens")
-        self.usage = Usage(fresh + cached, tokens(counts, "output_tokens"), cached)
+        self._counts |= present(usage or {})
+        self.usage = usages.of_anthropic(self._counts)
 
     def _stop(self, reason: str | None) -> None:
         if reason:

@@ -5,9 +5,9 @@ from typing import Any
 
 from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.models import faults, finishes
+from llamphouse_server.models import faults, finishes, usages
 from llamphouse_server.models.interface import Reply
-from llamphouse_server.models.reading import Part, Reader, json_text, openai_usage, string
+from llamphouse_server.models.reading import Part, Reader, json_text, string
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
 DETAIL_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
@@ -62,7 +62,7 @@ class ChatReader(Reader):
 
     def read_event(self, event: Json) -> None:
         if usage := event.get("usage"):
-            self.usage = openai_usage(usage, "prompt_tokens", "completion_tokens")
+            self.usage = usages.of_chat(usage)
         if not (choices := event.get("choices")):
             return
         choice = choices[0]

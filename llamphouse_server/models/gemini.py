@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from llamphouse.wire.strict_json import Json, decode
-from llamphouse_server.domain.messages import Message, Usage
+from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.models import finishes, schemas
+from llamphouse_server.models import finishes, schemas, usages
 from llamphouse_server.models.dialect import (
     NOTHING,
     Dialect,
@@ -17,7 +17,7 @@ from llamphouse_server.models.dialect import (
 )
 from llamphouse_server.models.interface import Prompt
 from llamphouse_server.models.model import Model
-from llamphouse_server.models.reading import Reader, string, tokens
+from llamphouse_server.models.reading import Reader, string
 
 # "skip_thought_signature_validator" in Base64: it vouches for a call that Gemini did not sign.
 UNSIGNED = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
@@ -41,11 +41,7 @@ OPENINGS = {"user": USER, "tool": USER, "assistant": b'{"role":"model","parts":[
 class GeminiReader(Reader):
     def read_event(self, event: Json) -> None:
         if usage := event.get("usageMetadata"):
-            self.usage = Usage(
-                tokens(usage, "promptTokenCount") + tokens(usage, "toolUsePromptTokenCount"),
-                tokens(usage, "candidatesTokenCount") + tokens(usage, "thoughtsTokenCount"),
-                tokens(usage, "cachedContentTokenCount"),
-            )
+            self.usage = usages.of_gemini(usage)
         if (event.get("promptFeedback") or {}).get("blockReason"):
             self.finish = "refusal"
         candidate = (event.get("candidates") or [{}])[0]

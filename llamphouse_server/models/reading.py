@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 from llamphouse.wire import sse, strict_json
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.domain.fields import LARGEST
 from llamphouse_server.domain.messages import Call, Usage
 from llamphouse_server.models import faults
 from llamphouse_server.models.interface import Finish, ModelFault, Reply
@@ -189,16 +188,3 @@ def json_text(arguments: object) -> str:
     if arguments is None or type(arguments) is str:
         return arguments or ""
     return strict_json.encode(arguments).decode()
-
-
-def openai_usage(counts: Any, input_key: str, output_key: str) -> Usage:
-    """Some servers leave reasoning out of the output, and count it only in the total."""
-    read = tokens(counts, input_key)
-    written = max(tokens(counts, output_key), read and tokens(counts, "total_tokens") - read)
-    return Usage(read, written, tokens(counts.get(f"{input_key}_details"), "cached_tokens"))
-
-
-def tokens(counts: Any, key: str) -> int:
-    """A count that is missing or absurd is no reason to lose a whole answer."""
-    count = counts.get(key) if isinstance(counts, dict) else None
-    return int(count) if isinstance(count, int | float) and 0 <= count <= LARGEST else 0

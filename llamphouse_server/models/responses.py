@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from llamphouse.wire.strict_json import Json, encode
 from llamphouse_server.domain.messages import Image, Message
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.models import faults, finishes, schemas
+from llamphouse_server.models import faults, finishes, schemas, usages
 from llamphouse_server.models.dialect import (
     NOTHING,
     Dialect,
@@ -18,7 +18,7 @@ from llamphouse_server.models.dialect import (
 )
 from llamphouse_server.models.interface import ModelFault, Prompt
 from llamphouse_server.models.model import Model
-from llamphouse_server.models.reading import Kind, Part, Reader, openai_usage, string
+from llamphouse_server.models.reading import Kind, Part, Reader, string
 
 KINDS: dict[str, Kind] = {"message": "text", "function_call": "call", "reasoning": "thought"}
 REASONING_FIELDS = ("type", "id", "summary", "content", "encrypted_content")
@@ -55,7 +55,7 @@ class ResponsesReader(Reader):
         # Items that were streamed to their end are not read again: a gateway may renumber them.
         for index, item in enumerate(() if self._done else reply["output"] or ()):
             self._read_item(item, index, done=True)
-        self.usage = openai_usage(reply.get("usage") or {}, "input_tokens", "output_tokens")
+        self.usage = usages.of_responses(reply.get("usage"))
         reason = string((reply.get("incomplete_details") or {}).get("reason"))
         self.finish = finishes.meaning(
             reason, otherwise="length" if status == "incomplete" else "stop"

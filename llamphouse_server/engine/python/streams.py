@@ -8,6 +8,7 @@ from typing import Any
 
 from llamphouse_server.domain.fields import nearest
 from llamphouse_server.domain.messages import Usage
+from llamphouse_server.models import usages
 
 
 @dataclass(slots=True)
@@ -87,8 +88,7 @@ class OpenAIAdapter(BaseStreamAdapter):
             if choice.finish_reason:
                 yield StreamFinished(choice.finish_reason)
         if usage := chunk.usage:
-            cached = getattr(usage.prompt_tokens_details, "cached_tokens", 0)
-            yield _spent(usage.prompt_tokens, usage.completion_tokens, cached)
+            yield StreamFinished(usage=usages.of_chat(usage))
 
     def _responses(self, event: Any) -> Iterator[StreamEvent]:
         match event.type:
@@ -97,11 +97,9 @@ class OpenAIAdapter(BaseStreamAdapter):
             case "response.output_item.done" if event.item.type == "function_call":
                 yield ToolCallDelta(None, event.item.call_id, event.item.name, event.item.arguments)
             case "response.completed" | "response.incomplete":
-                details = event.response.incomplete_details
-                yield StreamFinished(getattr(details, "reason", None) or "stop")
-                if usage := event.response.usage:
-                    cached = getattr(usage.input_tokens_details, "cached_tokens", 0)
-                    yield _spent(usage.input_tokens, usage.output_tokens, cached)
+                usual = "stop" if event.type == "response.completed" else "length"
+                reason = getattr(event.response.incomplete_details, "reason", None) or usual
+                yield StreamFinished(reason, usages.of_responses(event.response.usage))
             case "response.failed" | "error":
                 error = event if event.type == "error" else event.response.error
                 message = getattr(error, "message", None) or "the response failed"
@@ -120,15 +118,9 @@ class AnthropicAdapter(BaseStreamAdapter):
             case "content_block_start" if chunk.content_block.type == "tool_use":
                 yield ToolCallDelta(chunk.index, chunk.content_block.id, chunk.content_block.name)
             case "message_start":
-                yield self._usage(chunk.message.usage)
+                yield StreamFinished(usage=usages.of_anthropic(chunk.message.usage))
             case "message_delta":
-                yield StreamFinished(chunk.delta.stop_reason)
-                yield self._usage(chunk.usage)
-
-    def _usage(self, usage: Any) -> StreamFinished:
-        names = ("input", "cache_creation_input", "cache_read_input", "output")
-        fresh, written, read, output = (getattr(usage, f"{n}_tokens", 0) or 0 for n in names)
-        return _spent(fresh + written + read, output, read)
+                yield StreamFinished(chunk.delta.stop_reason, usages.of_anthropic(chunk.usage))
 
 
 class GeminiAdapter(BaseStreamAdapter):
@@ -144,14 +136,9 @@ class GeminiAdapter(BaseStreamAdapter):
             if reason := candidate.finish_reason:
                 yield StreamFinished(reason.value.lower())
         if usage := chunk.usage_metadata:
-            output = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
-            yield _spent(usage.prompt_token_count, output, usage.cached_content_token_count)
+            yield StreamFinished(usage=usages.of_gemini(usage))
         if reason := getattr(chunk.prompt_feedback, "block_reason", None):
             yield StreamError(f"the prompt was blocked: {reason.value}", "blocked")
-
-
-def _spent(*counts: int | None) -> StreamFinished:
-    return StreamFinished(usage=Usage(*(count or 0 for count in counts)))
 
 
 _ADAPTERS = {each.provider: each for each in (OpenAIAdapter(), AnthropicAdapter(), GeminiAdapter())}
