@@ -176,6 +176,8 @@ class Exchange:
         if state in ENDED - {"completed"}:
             problem = f"ended its task as {state}{f': {closing}' if closing else ''}"
             raise self._entry.failure(problem, "rejected" if state == "rejected" else None)
+        if state == "auth-required" and not closing:  # Else it says how, and the task can go on.
+            raise self._entry.failure("needs authentication; give it credentials in 'headers'")
         if not written or (state in PAUSED and not written.endswith(closing)):
             self._turn.write(f"\n\n{closing}" if written else closing)
         made = [*self._new(), *([Artifact(said.id, None, said.parts)] if said else ())]

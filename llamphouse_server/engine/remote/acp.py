@@ -1,33 +1,34 @@
 """A run that an ACP agent answers: a child process, which lives as long as the run."""
 
 import asyncio
-import os
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import BadConfig, Invalid
 from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import Usage
 from llamphouse_server.domain.runs import Step
+from llamphouse_server.engine.a2a.spelling import present
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.remote.acp_link import CANCELLED, Link
 from llamphouse_server.engine.remote.entry import Declaration
 from llamphouse_server.engine.remote.turn import Turn, part_with
-from llamphouse_server.rpc.child import Child
-from llamphouse_server.rpc.messages import Request, RpcError, no_method
+from llamphouse_server.models.usages import tokens
+from llamphouse_server.rpc.messages import RpcError
 from llamphouse_server.rpc.peer import Lost
 from llamphouse_server.store.interface import dump
-from llamphouse_server.tools import processes
 
 if TYPE_CHECKING:
     from llamphouse_server.engine.engine import Engine
 
-VERSION = 1
-START_SECONDS = 120
-CANCEL_SECONDS = 2
-STOPPED = {"max_tokens": "length", "max_turn_requests": "max_steps", "refusal": "refusal"}
-CANCELLED: Json = {"outcome": "cancelled"}
+STOPPED = {
+    "end_turn": "done",
+    "max_tokens": "length",
+    "max_turn_requests": "max_steps",
+    "refusal": "refusal",
+}
 
 
 async def execute(engine: "Engine", journal: Journal) -> None:
@@ -47,29 +48,23 @@ async def execute(engine: "Engine", journal: Journal) -> None:
 
 
 class Session:
-    """All that the child sends waits in one queue, since the run may be parked when it comes."""
+    """The agent's updates become the run's events, and its requests for permission approvals."""
 
     def __init__(self, turn: Turn, entry: Declaration) -> None:
-        self.turn, self._entry = turn, entry
-        self._child: Child | None = None
-        self._id = ""
-        self._prompt: asyncio.Task[Any] | None = None
-        self._inbox: asyncio.Queue[tuple[Json, asyncio.Future[Json] | None] | None] = (
-            asyncio.Queue()
-        )
+        self.turn, self._entry, self._link = turn, entry, Link(entry)
+        self._message: str | None = None  # The id of the one that is being written.
         self._calls: dict[str, Json] = {}
         self._asking: tuple[Step, Fields, asyncio.Future[Json]] | None = None
-        self._answers: set[asyncio.Future[Json]] = set()
 
     async def go_on(self) -> bool:
         """Until the run has finished. True if it has been parked instead."""
         try:
-            prompt = self._prompt or await self._begin()
+            prompt = self._link.prompt or await self._begin()
             while await self._is_decided():
-                if not (item := await self._inbox.get()):
+                if not (heard := await self._link.inbox.get()):
                     await self._finish(Fields(prompt.result(), "its result"))
                     return False
-                params, answer = Fields(item[0], "its message"), item[1]
+                params, answer = Fields(heard.params, "its message"), heard.answer
                 await (self._ask(params, answer) if answer else self._show(params.child("update")))
             return True
         except RpcError as error:
@@ -80,86 +75,36 @@ class Session:
                 raise
             raise self._entry.failure(f"does not speak ACP: {error}") from None
         except Lost as lost:
-            logged = self._entry.secrets.redact(self._child.stderr if self._child else "")[-500:]
-            why = f"{lost}. {logged}".strip()
-            raise (
-                self._entry.unknown(why) if self._prompt else self._entry.failure(f"quit: {why}")
-            ) from None
+            raise self._link.loss(lost) from None
 
     def end(self) -> None:
-        if child := self._child:
-            self._child = None
-            part_with(self._leave(child))
+        part_with(self._link.leave())
 
     async def _begin(self) -> asyncio.Task[Any]:
-        entry, memory = self._entry, await self.turn.recall()
+        memory = await self.turn.recall()
         if self.turn.sent is not None:
-            raise entry.unknown("its process ended with the one that had started it")
-        entry.fields.only(("command", "env", "cwd"))
-        command = entry.fields.strings("command") or entry.fields.refuse(
-            "command", "is missing; give the program and its arguments as a list"
-        )
-        cwd = os.path.normpath(os.path.join(entry.workspace, entry.fields.get("cwd", str) or ""))
-        try:
-            process = await processes.start(command, env=entry.table("env"), cwd=cwd)
-        except (OSError, ValueError) as error:
-            raise entry.failure(f"could not start ({error}); check 'command' and 'cwd'") from None
-        child = self._child = Child(process, self._answer, self._notice)
-        try:
-            async with asyncio.timeout(START_SECONDS):
-                can, seen = await self._open(child, cwd, memory)
-        except TimeoutError:
-            raise entry.failure(f"opened no session within {START_SECONDS} s") from None
-        prompt = await self._blocks(seen, can)
-        await self.turn.note({"session": self._id})
-        asked = child.request("session/prompt", {"sessionId": self._id, "prompt": prompt})
-        self._prompt = asyncio.create_task(asked)
-        self._prompt.add_done_callback(lambda _: self._inbox.put_nowait(None))
-        return self._prompt
-
-    async def _open(self, child: Child, cwd: str, memory: Json) -> tuple[Fields, int]:
-        """Gives what the agent can do, and how much of the thread its session has seen."""
-        hello = {"protocolVersion": VERSION, "clientCapabilities": {}}
-        welcome = Fields(await child.request("initialize", hello), "its 'initialize' result")
-        if welcome.get("protocolVersion", int) != VERSION:
-            welcome.refuse("protocolVersion", f"must be {VERSION}, which is the one that we speak")
-        can, where = welcome.child("agentCapabilities"), {"cwd": cwd, "mcpServers": []}
-        if can.get("loadSession", bool) and "session" in memory:
-            with suppress(RpcError):  # It has forgotten the session, and is told the thread anew.
-                await child.request("session/load", where | {"sessionId": memory["session"]})
-                self._id = memory["session"]
-                return can, memory["seen"]
-        made = Fields(await child.request("session/new", where), "its 'session/new' result")
-        self._id = made.require("sessionId", str)
-        return can, 0
-
-    async def _blocks(self, seen: int, can: Fields) -> list[Json]:
-        recap, message = await self.turn.news(seen)
-        if message.images and not can.child("promptCapabilities").get("image", bool):
+            raise self._entry.unknown("its process ended with the one that had started it")
+        remembers = await self._link.open(memory.get("session"))
+        recap, message = await self.turn.news(memory["seen"] if remembers else 0)
+        if message.images and not self._link.takes_images:
             raise self._entry.failure("takes no images; send the message without them")
         texts = filter(None, (recap, message.text, self.turn.output_rule))
-        return [{"type": "text", "text": text} for text in texts] + [
+        blocks = [{"type": "text", "text": text} for text in texts] + [
             {"type": "image", "mimeType": image.media_type, "data": image.data}
             for image in message.images
         ]
-
-    def _notice(self, notice: Request) -> None:
-        # What comes before the prompt is the replay of a loaded session.
-        if notice.method == "session/update" and self._prompt:
-            self._inbox.put_nowait((notice.params, None))
-
-    async def _answer(self, request: Request) -> object:
-        if request.method != "session/request_permission":
-            raise no_method(request.method)
-        answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        self._answers.add(answer)
-        self._inbox.put_nowait((request.params, answer))
-        return {"outcome": await answer}
+        await self.turn.note({"session": self._link.session})
+        return self._link.send(blocks)
 
     async def _show(self, update: Fields) -> None:
         kind = update.get("sessionUpdate", str)
         if kind == "agent_message_chunk":
-            self.turn.write(update.child("content").get("text", str) or "")
+            self._write(update.get("messageId", str), update.child("content"))
+        elif kind == "token_usage":
+            counts = update.values.get("usage")
+            read, written = tokens(counts, "inputTokens"), tokens(counts, "outputTokens")
+            read = max(read, tokens(counts, "totalTokens") - written)  # Only the total is required.
+            self.turn.journal.spend(Usage(read, written, tokens(counts, "cachedReadTokens")))
         elif kind in ("tool_call", "tool_call_update"):
             entry = Entry()
             call = self._call(update, entry)
@@ -170,6 +115,16 @@ class Session:
                 entry.events.append(("tool_result", {"call": _shown(call), **ending}))
             if entry.events:
                 await self.turn.journal.commit(entry)
+
+    def _write(self, message: str | None, content: Fields) -> None:
+        if part := _as_part(content):
+            made = {"id": None, "name": content.get("name", str), "parts": [part], "last": True}
+            self.turn.journal.attempt.show("artifact", made)
+        elif text := content.get("text", str):
+            if message and self._message not in (None, message) and self.turn.text:
+                self.turn.write("\n\n")
+            self._message = message or self._message
+            self.turn.write(text)
 
     def _call(self, update: Fields, entry: Entry) -> Json:
         """All that is known of a call. An update has only what has changed."""
@@ -230,22 +185,24 @@ class Session:
             answer.set_result({"outcome": "selected", "optionId": ids[0]} if ids else CANCELLED)
 
     async def _finish(self, result: Fields) -> None:
-        if (reason := result.get("stopReason", str) or "") == "cancelled":
-            raise self._entry.failure("cancelled its own turn")
-        await self.turn.finish(STOPPED.get(reason, "done"), {"session": self._id})
+        if (reason := result.require("stopReason", str)) not in STOPPED:
+            raise self._entry.failure(f"ended its turn as {reason}")
+        await self.turn.finish(STOPPED[reason], {"session": self._link.session})
 
-    async def _leave(self, child: Child) -> None:
-        try:
-            if self._prompt and not self._prompt.done():
-                child.notify("session/cancel", {"sessionId": self._id})
-                for answer in self._answers:
-                    if not answer.done():
-                        answer.set_result(CANCELLED)
-            if self._prompt:
-                with suppress(RpcError, Lost, TimeoutError):
-                    await asyncio.wait_for(self._prompt, CANCEL_SECONDS)
-        finally:
-            await child.close()
+
+def _as_part(content: Fields) -> Json | None:
+    """Content other than the answer's text, as the part of an artifact."""
+    kind = content.get("type", str)
+    held = content.child("resource") if kind == "resource" else content
+    if kind in ("image", "audio"):
+        part = {"raw": held.get("data", str)}
+    elif kind == "resource":
+        part = {"raw": held.get("blob", str), "text": held.get("text", str)}
+    elif kind == "resource_link":
+        part = {"url": held.get("uri", str)}
+    else:
+        return None
+    return present(**part, media_type=held.get("mimeType", str))
 
 
 def _shown(call: Json) -> Json:

@@ -106,7 +106,8 @@ class Turn:
 
     async def finish(self, stopped: str, memory: Json) -> None:
         attempt, run = self.journal.attempt, self.journal.attempt.run
-        await output.require(self.engine, run, output.value_in(self.text or run.result["text"]))
+        if stopped == "done":
+            await output.require(self.engine, run, output.value_in(self.text or run.result["text"]))
         entry = Entry(
             steps=[self.journal.steps[KIND]._replace(status="done", ended_at=time.time())]
         )

@@ -45,6 +45,8 @@ class Peer(AgentExecutor):
         if text == "fail":
             header = context.call_context.state["headers"]["authorization"]
             return await task.failed(task.new_agent_message([Part(text=f"Bad {header}")]))
+        if text == "secret":
+            return await task.requires_auth()
         id, pieces = (
             str(len(self.heard)),
             ["word "] * TOKENS if text == "Hello" else ["Far: ", text],

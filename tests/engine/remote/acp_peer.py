@@ -22,8 +22,12 @@ class Coder:
     def on_connect(self, connection):
         self.editor, self.stop = connection, asyncio.Event()
 
-    async def initialize(self, protocol_version, **_):
-        can = schema.AgentCapabilities(load_session="--remembers" in sys.argv)
+    async def initialize(self, protocol_version, client_capabilities, **_):
+        self.counts = client_capabilities.session.token_usage is not None
+        can = schema.AgentCapabilities(
+            load_session="--loads" in sys.argv,
+            session_capabilities={"resume": {}} if "--resumes" in sys.argv else {},
+        )
         return schema.InitializeResponse(protocol_version=1, agent_capabilities=can)
 
     async def new_session(self, **_):
@@ -33,13 +37,16 @@ class Coder:
         await self.say("An old answer")
         return schema.LoadSessionResponse()
 
+    async def resume_session(self, session_id, **_):
+        return schema.ResumeSessionResponse()
+
     async def cancel(self, session_id, **_):
         note("cancel")
         self.stop.set()
 
-    async def say(self, text):
-        content = {"type": "text", "text": text}
-        chunk = schema.AgentMessageChunk(session_update="agent_message_chunk", content=content)
+    async def say(self, said, id="first"):
+        content = {"type": "text", "text": said} if isinstance(said, str) else said
+        chunk = schema.AgentMessageChunk(content=content, message_id=id)
         await self.editor.session_update("s", chunk)
 
     async def prompt(self, session_id, prompt, **_):
@@ -69,6 +76,17 @@ class Coder:
         elif text == "die":
             print("bad token", os.environ["TOKEN"], file=sys.stderr, flush=True)
             os._exit(3)
+        elif text.startswith("end "):
+            return schema.PromptResponse.model_construct(stop_reason=text[4:])
+        elif text == "rich":
+            await self.say({"type": "image", "data": "AAAA", "mimeType": "image/png"})
+            await self.say({"type": "resource_link", "uri": "file:///a.py", "name": "a.py"})
+            await self.say({"type": "resource", "resource": {"uri": "file:///b", "text": "b"}})
+            await self.say("Next.", id="second")
+            usage = schema.Usage(total_tokens=37, output_tokens=7, cached_read_tokens=20)
+            for _ in range(2 * self.counts):
+                await self.editor.session_update("s", schema.SessionUpdateTokenUsage(usage=usage))
+            return schema.PromptResponse(stop_reason="max_tokens")
         elif text == "env":
             text = str("OPENAI_API_KEY" in os.environ)
         await self.say(text)

@@ -40,6 +40,9 @@ def test_a_conversation(local, version, streaming):
         with pytest.raises(LampsonError, match=r"as failed: Bad Bearer \[redacted\]"):
             client.ask("fail", **where)
 
+        with pytest.raises(LampsonError, match="needs authentication"):
+            client.ask("secret", agent="far")
+
         client.cancel(run_once_heard(client.stream("slow", **where)))
         assert eventually(lambda: peer.cancelled) == [peer.heard[-1].task_id]
 

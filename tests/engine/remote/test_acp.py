@@ -21,13 +21,32 @@ def diary(stage):
     return (stage.folder / "diary").read_text().splitlines()
 
 
-@pytest.mark.parametrize("remembers", [True, False])
+@pytest.mark.parametrize("remembers", [["--loads"], ["--resumes"], []])
 def test_a_session_is_loaded_or_told_the_thread(local, remembers):
-    declare(local, *["--remembers"] * remembers)
+    declare(local, *remembers)
     client = local.client()
     assert client.ask("env", thread="t")["text"] == "Coder: False"
     recap = "Also said in this conversation:\n\nuser: env\n\ndefault: Coder: False|"
     assert client.ask("two", thread="t")["text"] == f"Coder: {'' if remembers else recap}two"
+
+
+def test_all_that_it_sends_arrives(local):
+    declare(local)
+    events = list(local.client().stream("rich"))
+    assert [event["data"]["parts"] for event in events if event["kind"] == "artifact"] == [
+        [{"raw": "AAAA", "media_type": "image/png"}],
+        [{"url": "file:///a.py"}],
+        [{"text": "b"}],
+    ]
+    result = events[-1]["data"]
+    assert (result["text"], result["stopped"]) == ("Coder: \n\nNext.", "length")
+    assert result["usage"] == {"input": 60, "output": 14, "cached": 40}
+
+
+def test_an_unknown_end_is_no_answer(local):
+    declare(local)
+    with pytest.raises(LampsonError, match="ended its turn as error"):
+        local.client().ask("end error")
 
 
 def test_a_permission_request_is_an_approval(local):
