@@ -65,13 +65,15 @@ async def run_step(
         step = earlier or session.step(action, "started", **data)
         if not (earlier or is_stream):
             await session.commit(Entry(steps=[step]))
-        calls = list(session.pending_calls)
+        calls, cut = list(session.pending_calls), session.cut
 
         async def close(status: str, **outcome: Any) -> None:
             if said and session.durable:
                 outcome["said"] = "".join(said)
             if session.pending_calls != calls:
                 outcome["calls"] = to_json(session.pending_calls)
+            if session.cut != cut:
+                outcome["cut"] = session.cut
             closed = _closed(session, step, status, outcome)
             if is_stream and not session.durable:
                 session.unsaved.append(closed)
@@ -118,6 +120,7 @@ async def _as_before(session: Session, action: Action, data: Json) -> Any:
     session.say(data.get("said", ""))
     if "calls" in data:
         session.pending_calls = to_json(data["calls"])
+    session.cut = data.get("cut", session.cut)
     await session.see_up_to(data["tail"])
     if "error" in data:
         raise _raised_again(*data["error"])

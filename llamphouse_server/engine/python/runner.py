@@ -138,14 +138,23 @@ class _Timed:
 async def _finish(engine: "Engine", session: Session) -> None:
     journal, text = session.journal, session.speech.text
     run, entry = journal.attempt.run, _ending(session)
-    stopped = "done" if text.strip() else session.stopped
+    answer = text if text.strip() else run.result["text"]
+    stopped = _cut_short(session, answer) or ("done" if text.strip() else session.stopped)
     if stopped == "done" and not run.result.keys() & {"output", "calls"}:
-        await output.require(engine, run, output.value_in(text or run.result["text"]))
+        await output.require(engine, run, output.value_in(answer))
     if text.strip():
         entry.messages.append(session.speech.close(text))
     elif journal.attempt.text_began:
         journal.attempt.reset()
     await journal.finish(entry, stopped)
+
+
+def _cut_short(session: Session, answer: str) -> str | None:
+    """Why, if the answer ends with a stream that the model did not finish."""
+    if not session.cut:
+        return None
+    said, answer = session.cut["text"].strip(), answer.strip()
+    return session.cut["why"] if (answer.endswith(said) if said else not answer) else None
 
 
 async def _ask_caller(session: Session, calls: Calls) -> None:

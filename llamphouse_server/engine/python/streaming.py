@@ -20,6 +20,7 @@ from llamphouse_server.engine.python.streams import (
     TextSnapshot,
     ToolCallDelta,
 )
+from llamphouse_server.models import finishes
 from llamphouse_server.models.interface import ModelFault
 
 OnEvent = Callable[[StreamEvent], Any]
@@ -81,6 +82,7 @@ class Reading:
         self._tell(StreamStarted(self._adapter.provider))
         try:
             yield
+            finish = finishes.meaning(self._reason or "")
         except Exception as error:
             session.speech.retract("".join(self._pieces))  # So that `run()` can try again.
             self._tell(StreamError(str(error), getattr(error, "code", None)))
@@ -89,6 +91,11 @@ class Reading:
             session.journal.spend(self._usage)
         if not self._reason:
             session.attempt.warn("the model's stream ended with no finish reason; it may be cut")
+        session.cut = None
+        if finish != "stop":
+            session.attempt.warn(f"the model's stream was cut short ({self._reason})")
+            session.cut = {"text": "".join(self._pieces), "why": finish}
+            self._calls.clear()  # Their arguments may be cut too.
         session.pending_calls = [
             call
             | {"id": call["id"] or new_id("call"), "arguments": "".join(call["arguments"]) or "{}"}

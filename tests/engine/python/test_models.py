@@ -90,6 +90,47 @@ def test_an_sdks_stream(house, model, sdk, sync):
     assert ends == ["StreamStarted", "StreamFinished"]
 
 
+@pytest.mark.parametrize(
+    ("sdk", "frames", "stopped"),
+    [
+        (
+            chat,
+            wires.chat_events({"content": "Ha", "tool_calls": [STOCK]}, finish="length"),
+            "length",
+        ),
+        (responses, wires.responses_events(status="incomplete"), "length"),
+        (messages, named(wires.anthropic_events(stop="refusal")), "refusal"),
+        (gemini, wires.gemini_events({"text": "Ha"}, finish="MAX_TOKENS"), "length"),
+    ],
+)
+def test_a_stream_that_was_cut_is_no_whole_answer(house, model, sdk, frames, stopped):
+    _client, opening = sdk(model.url, sync=False)
+    adapter = get_adapter({messages: "anthropic", gemini: "gemini"}.get(sdk, "openai"))
+
+    @agent
+    async def relay(context):
+        text = await context.process_stream(await opening(), adapter)
+        await context.reply(text if context.messages[-1].text == "Hi" else "In my own words.")
+
+    model.script(raw(*frames), raw(*frames))
+    result = house(relay).ask()
+    assert (result["stopped"], result.get("calls")) == (stopped, None)
+    assert house.ask("Mend it")["stopped"] == "done"
+
+
+def test_a_reply_that_the_provider_disowns_raises_and_calls_nothing(house, model):
+    _client, opening = messages(model.url, sync=False)
+
+    @agent
+    async def relay(context):
+        await context.process_stream(await opening(), get_adapter("anthropic"))
+
+    frames = wires.anthropic_events(wires.tool_use("c"), stop="schema_enforcement_failed")
+    model.script(raw(*named(frames)))
+    result = house(relay).ask()
+    assert "schema_enforcement_failed" in result["error"]["message"] and "calls" not in result
+
+
 def test_an_async_run_may_read_a_blocking_stream(house, model):
     _client, opening = chat(model.url, sync=True)
 
