@@ -1,7 +1,8 @@
 """For callers that send their whole history each time: it is stored, and summarised, only once.
 
 A request goes on with an earlier one's thread only if that holds exactly what the request repeats.
-So a model is never shown anything that its caller did not send.
+So a model is never shown anything that its caller did not send, but for its own hidden reasoning.
+That may quote the instructions, so it is shown only under the same ones.
 """
 
 from collections.abc import Sequence
@@ -28,12 +29,12 @@ async def accept(engine: Engine, caller: Caller, ask: Ask) -> Run:
     said, agent = ask.said, setup.terms.agent
     # Other kinds of agent keep more with a thread than its messages.
     is_long = len(said) >= SHORTEST and setup.terms.kind == "model"
-    name, earlier, count = "", None, 0
+    name, terms, earlier, count = "", "", None, 0
     if is_long:
-        name = _name(ask, said)
+        name, terms = _name(ask, said), digest(dump([setup.id, ask.output]))
         count = max((n for n, each in enumerate(said, 1) if each.role == "assistant"), default=0)
     if count > SHORTEST:
-        find = partial(_holding, owner=caller.owner, ask=ask, past=said[:count])
+        find = partial(_holding, owner=caller.owner, ask=ask, past=said[:count], terms=terms)
         earlier = await engine.database.read(find)
 
     def work(life: Lifecycle) -> Run:
@@ -43,7 +44,8 @@ async def accept(engine: Engine, caller: Caller, ask: Ask) -> Run:
         else:
             run = branches.admit(life, caller, setup, ask, branches.unmade(caller, agent))
         if is_long:
-            records.put(life.tx, run.owner, KIND, name, {"thread": run.thread}, run.thread)
+            record = {"thread": run.thread, "terms": terms}
+            records.put(life.tx, run.owner, KIND, name, record, run.thread)
         return run
 
     return await engine.transact(work)
@@ -55,13 +57,15 @@ def _name(ask: Ask, history: Sequence[Message]) -> str:
     return digest(dump([ask.to.agent, ask.ctx["from"]["id"], len(history), ends]))
 
 
-def _holding(tx: Tx, owner: str, ask: Ask, past: Sequence[Message]) -> Thread | None:
+def _holding(tx: Tx, owner: str, ask: Ask, past: Sequence[Message], terms: str) -> Thread | None:
     """`past` ends with the answer to the request before."""
     record = records.get(tx, owner, KIND, _name(ask, past[:-1]))
     thread = threads.get(tx, owner, record["thread"]) if record else None
-    if not thread or runs.line(tx, thread):
+    if not (record and thread) or runs.line(tx, thread):
         return None
     log = [message for message in messages.after(tx, thread, 0) if message.role != "summary"]
+    if record["terms"] != terms and any(message.echo for message in log):
+        return None
     is_same = len(log) == len(past) and all(map(partial(imported.is_copy, tx, owner), log, past))
     return thread if is_same else None
 

@@ -4,6 +4,7 @@ import pytest
 
 from llamphouse.testing import call, fail
 from tests.api.openai.rig import WEATHER, said
+from tests.sdk.rig import chunk, streamed
 
 TOOLS = [{"type": "function", "function": WEATHER}]
 
@@ -77,3 +78,14 @@ def test_nothing_unsent_is_shown_and_no_other_person_joins(rig, chat):
     other.history = list(chat.history)
     other.send("three")
     assert (len(chat.threads()), len(other.threads())) == (2, 1)
+
+
+@pytest.mark.parametrize(("reader", "shown"), [("Ann", True), ("Bob", False)])
+def test_hidden_reasoning_stays_with_the_instructions_that_it_had(rig, chat, reader, shown):
+    chat.history.insert(0, {"role": "system", "content": "The user is Ann."})
+    thought = chunk(reasoning_content="Ann owes 900."), chunk(content="Hello.")
+    rig.model.script(streamed(*thought, finish="stop"))
+    chat.send("one")
+    chat.history[0]["content"] = f"The user is {reader}."
+    chat.send("two")
+    assert ("Ann owes 900." in str(rig.model.requests[-1].messages)) == shown
