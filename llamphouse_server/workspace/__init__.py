@@ -38,7 +38,7 @@ class Workspace:
         self.dot = os.path.join(self.folder, ".lampson")
         self.state = os.path.join(os.environ.get("LAMPSON_HOME") or self.dot, "state")
         self.file = os.path.join(self.state, "llamphouse.db")
-        # There while the engine that started last used Postgres, which it names.
+        # Left by an engine that uses Postgres, which it names, until a server uses SQLite again.
         self._signpost = os.path.join(self.state, "moved-to-postgres")
 
     async def open_engine(
@@ -59,12 +59,14 @@ class Workspace:
 
             return MemoryDatabase(keys_in=self.file)
         store = self.postgres()
-        if not store and role != "observer":
+        if not store and role == "server":
             with suppress(OSError):
                 os.remove(self._signpost)
+        if not store and role == "local":  # It may be run beside a server that has the URL.
+            return await self.open_sqlite()
         # An app that started this process is its only caller.
         database = await self.open_database(LOCAL if role == "local" else "")
-        if store:
+        if store and role != "observer":
             with suppress(OSError):  # A node needs no disk.
                 self._make_state()
                 with open(self._signpost, "w", encoding="utf-8") as file:
