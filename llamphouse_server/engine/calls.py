@@ -231,8 +231,7 @@ class Calls:
 
 
 def _misfits(spec: ToolSpec, args: Json) -> list[str]:
-    from llamphouse_server.engine.patterns import Uncheckable
-    from llamphouse_server.engine.schema_check import misfits
+    from llamphouse_server.engine.schema_check import Uncheckable, misfits
 
     try:
         return misfits(spec.parameters, args)

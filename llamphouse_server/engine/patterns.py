@@ -18,13 +18,12 @@ _TOKEN = re.compile(
     rf"\((?:\?(?:<?[=!]|P?<\w+>|.))?|\[(?:\\.|[^\]\\])*+\]?|(?:[*+?]|\{{\d+,?\d*\}})\??|{_ESCAPE}|.",
     re.DOTALL,
 )
+_CLASS = r"\\(?:[dDsSwW]|[pP]\{[\w=]{1,40}\})"
+# In JavaScript a hyphen beside a class, as in [\w-.], makes no range. Other escapes stay whole.
+_PLAIN_HYPHEN = re.compile(rf"({_CLASS})-|-(?={_CLASS})|(\\.)", re.DOTALL)
 _COUNTS = {"*": "0,", "+": "1,", "?": "0,1"}
 _SPACES = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _WHOLE = {".": r"[^\n\r\u2028\u2029]", r"\S": f"[^{_SPACES}]", "[^]": r"[\d\D]", "[]": r"[^\d\D]"}
-
-
-class Uncheckable(Exception):
-    """Its text completes "the schema …"."""
 
 
 class Text:
@@ -54,24 +53,20 @@ def weight(pattern: str) -> int:
     return len(pattern) + 2000 * len(re.findall(r"\\[pP]|-(?:\\[uU]|[^\0-\xff])", pattern))
 
 
-def found(pattern: str, text: str, spend: Callable[[int], None]) -> bool:
-    """Whether it matches anywhere. `spend` is told of the work, and raises to end it."""
-    subject = Text(text, spend)
-    return bool(_compiled(pattern)(subject, subject.everywhere))
+def found(pattern: str, text: str, spend: Callable[[int], None]) -> bool | None:
+    """Whether it matches anywhere, or None if it cannot be read. `spend` raises to end the work."""
+    whole, subject = _compiled(pattern), Text(text, spend)
+    return bool(whole(subject, subject.everywhere)) if whole else None
 
 
 @lru_cache(maxsize=256)
-def _compiled(pattern: str) -> Part:
+def _compiled(pattern: str) -> Part | None:
+    tokens = iter([*_TOKEN.findall(pattern.removeprefix("(?i)")), ")"])
     try:
-        tokens = iter([*_TOKEN.findall(pattern.removeprefix("(?i)")), ")"])
         whole = _group(tokens, re.ASCII | re.IGNORECASE * pattern.startswith("(?i)"))
-        if next(tokens, None):
-            raise ValueError("a ')' closes nothing")
-    except (ValueError, OverflowError, re.error) as error:
-        raise Uncheckable(
-            f"has the pattern {pattern[:200]}, which cannot be checked: {error}"
-        ) from None
-    return whole
+    except (ValueError, OverflowError, re.error):
+        return None
+    return None if next(tokens, None) else whole  # What is left follows a ')' that closes nothing.
 
 
 def _group(tokens: Iterator[str], flags: int) -> Part:
@@ -111,7 +106,8 @@ def _part(token: str, tokens: Iterator[str], flags: int) -> Part:
 
 class _Character:
     def __init__(self, token: str, flags: int) -> None:
-        spelled = re.sub(_ESCAPE, _respelled, token)
+        spelled = _PLAIN_HYPHEN.sub(lambda found: found[2] or rf"{found[1] or ''}\-", token)
+        spelled = re.sub(_ESCAPE, _respelled, spelled)
         if token[0] == "\\":
             spelled = f"[{spelled}]"
         with warnings.catch_warnings(action="ignore"):  # Of what `[[` may mean one day.

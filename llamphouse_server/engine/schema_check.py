@@ -1,6 +1,7 @@
 """What is wrong with a value, by a JSON Schema that came from elsewhere.
 
-`unevaluatedItems`, `unevaluatedProperties` and `$dynamicRef` are not checked.
+`unevaluatedItems`, `unevaluatedProperties` and `$dynamicRef` are not checked, nor is a pattern that
+cannot be read.
 """
 
 import operator
@@ -13,7 +14,6 @@ from urllib.parse import unquote
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.fields import KINDS
 from llamphouse_server.engine import formats, patterns
-from llamphouse_server.engine.patterns import Uncheckable
 from llamphouse_server.store.interface import dump
 
 MOST_PROBLEMS = 10
@@ -27,6 +27,10 @@ TYPES: dict[str, type] = {
     "object": dict,
     "null": type(None),
 }
+
+
+class Uncheckable(Exception):
+    """Its text completes "the schema …"."""
 
 
 def _is_multiple(number: float, of: float) -> bool:
@@ -78,6 +82,8 @@ class _Walk:
     def __init__(self, root: Any) -> None:
         self._root, self._steps = root, 0
         self._patterns: set[str] = set()
+        # False once a pattern is passed over. Then a seeming fit must not count against a value.
+        self._is_sure = True
         self.dangling: list[str] = []
 
     def problems(self, schema: Any, value: Any, path: str) -> Iterator[str]:
@@ -116,7 +122,8 @@ class _Walk:
             if type(bound) in (int, float) and type(value) in measured and not holds(size, bound):
                 yield words.format(bound)
         if isinstance(value, str):
-            if isinstance(pattern := schema.get("pattern"), str) and not self._has(pattern, value):
+            pattern = schema.get("pattern")
+            if isinstance(pattern, str) and self._has(pattern, value) is False:
                 yield f"match the regular expression {pattern}"
             if isinstance(format := schema.get("format"), str):
                 self._spend(len(value) // 100)
@@ -126,10 +133,11 @@ class _Walk:
                 yield "have no item twice"
             if "contains" in schema:
                 count = sum(self._fits(schema["contains"], item) for item in value)
-                bounds = {"minimum": schema.get("minContains", 1)}
-                for demand in self._demands(bounds | {"maximum": schema.get("maxContains")}, count):
+                most = schema.get("maxContains") if self._is_sure else None
+                bounds = {"minimum": schema.get("minContains", 1), "maximum": most}
+                for demand in self._demands(bounds, count):
                     yield f"have items that fit 'contains', and their number must {demand}"
-        if "not" in schema and self._fits(schema["not"], value):
+        if "not" in schema and self._fits(schema["not"], value) and self._is_sure:
             yield f"not fit {dump(schema['not'])[:200]}"
 
     def _in_object(self, schema: Json, value: Json, path: str) -> Iterator[str]:
@@ -147,7 +155,8 @@ class _Walk:
             if "propertyNames" in schema:
                 for problem in self.problems(schema["propertyNames"], name, ""):
                     yield f"the name '{below}{name}' is wrong: {problem}"
-            inners = [each for pattern, each in by_pattern.items() if self._has(pattern, name)]
+            judged = [(self._has(pattern, name), each) for pattern, each in by_pattern.items()]
+            inners = [each if fits else True for fits, each in judged if fits is not False]
             inners += [known[name]] if name in known else []
             if others is False and not inners:
                 self._spend(len(known))
@@ -163,7 +172,7 @@ class _Walk:
             yield from self.problems(part, value, path)
         if "if" in schema:
             branch = "then" if self._fits(schema["if"], value) else "else"
-            yield from self.problems(schema.get(branch), value, path)
+            yield from self.problems(schema.get(branch) if self._is_sure else True, value, path)
         for key, enough in (("anyOf", 1), ("oneOf", 2)):
             failures, fits = [], 0
             for option in listed(schema, key):
@@ -171,16 +180,18 @@ class _Walk:
                     failures.append(misfit)
                 elif (fits := fits + 1) == enough:
                     break
-            if fits > 1:
+            if fits > 1 and self._is_sure:
                 yield f"{_named(path)} must fit only one of the choices in 'oneOf'"
             elif failures and not fits:
                 yield ", or ".join(dict.fromkeys(failures))[:1000]
 
-    def _has(self, pattern: str, text: str) -> bool:
+    def _has(self, pattern: str, text: str) -> bool | None:
         if pattern not in self._patterns:
             self._patterns.add(pattern)
             self._spend(patterns.weight(pattern))
-        return patterns.found(pattern, text, self._spend)
+        found = patterns.found(pattern, text, self._spend)
+        self._is_sure &= found is not None
+        return found
 
     def _identity(self, value: Any) -> object:
         """Equal for the values that JSON holds equal: 1 and 1.0, but not 1 and true."""

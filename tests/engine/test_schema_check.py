@@ -46,6 +46,9 @@ def test_patterns_match_as_they_do_in_re():
         (r"^[\p{L} ]+\P{Lu}$", "Zoë 中a", "Zoë A"),
         (r"^(?<face>\u{1F642})\u00e9[^]$", "🙂é\n", "🙂e\n"),
         ("^{[[]]}$", "{[]}", "{}"),
+        (r"^[\w-\.]+@([\w-]+\.)+[\w-]{2,4}$", "a-b@example.com", "a,b@example.com"),
+        (r"^[a-c\s-_+-\d]+$", "b -_+1", ","),
+        (r"^[\p{Nd}-x\\w-y]+$", "1-x\\", "z"),
     ],
 )
 def test_where_python_differs_they_are_read_as_javascripts(pattern, right, wrong):
@@ -64,8 +67,13 @@ def test_no_pattern_can_hold_the_server_up():
 
 
 @pytest.mark.parametrize("pattern", ["(", ")", "[a", "*", r"(a)\1", "(?x)a", r"\p{Greek}", "\\"])
-def test_a_pattern_that_cannot_be_used_passes_nothing(pattern):
-    assert "the schema has the pattern" in problems({"not": {"pattern": pattern}}, "a")[0]
+def test_a_pattern_that_cannot_be_used_fails_nothing(pattern):
+    unread = {"pattern": pattern}
+    assert problems(unread | {"minLength": 2}, "a") == ["it must have at least 2 characters"]
+    for schema in ({"not": unread}, {"oneOf": [unread, {}]}, {"if": unread, "then": False}):
+        assert not problems(schema, "a")
+    closed = {"patternProperties": {pattern: False}, "additionalProperties": False}
+    assert not problems(closed, {"a": 1})
 
 
 def test_a_reference_that_leads_nowhere_passes_nothing():

@@ -6,7 +6,6 @@ from typing import Any
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.engine import schema_check
-from llamphouse_server.engine.patterns import Uncheckable
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.rpc import mcp
 from llamphouse_server.store.interface import dump
@@ -19,7 +18,7 @@ MARK = "x-mcp-header"
 def problems(schema: Any, value: Any, root: Json | None = None) -> list[str]:
     try:
         return schema_check.misfits(schema, value, root)
-    except Uncheckable:
+    except schema_check.Uncheckable:
         return []  # The server is the judge of its own arguments.
 
 
