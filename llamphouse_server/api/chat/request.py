@@ -8,7 +8,7 @@ from llamphouse_server.domain.requests import Ask
 UNSUPPORTED: dict[str, list[object]] = {
     "n": [1],
     "modalities": [["text"]],
-    **{key: [] for key in ("stop", "logprobs", "logit_bias", "audio")},
+    **{key: [] for key in ("stop", "logprobs", "audio")},
     **{key: [] for key in ("functions", "function_call")},
 }
 

@@ -35,7 +35,12 @@ def test_the_agents_are_the_models(rig, path):
 
 def test_a_completion_has_usage_and_takes_what_front_ends_always_send(rig):
     usual = {"n": 1, "stop": [], "seed": 1, "frequency_penalty": 0.5, "logprobs": False}
-    usual |= {"logit_bias": {}, "tools": [], "tool_choice": "auto", "extra_body": {"top_k": 3}}
+    usual |= {
+        "logit_bias": {"1": 5},
+        "tools": [],
+        "tool_choice": "auto",
+        "extra_body": {"top_k": 3},
+    }
     reply = chat(rig, temperature=0, max_tokens=50, user="ann", **usual)
     assert (reply.choices[0].message.content, reply.choices[0].finish_reason) == ("Got: hi", "stop")
     assert reply.usage.total_tokens > reply.usage.completion_tokens > 0
@@ -188,7 +193,6 @@ def test_a_wait_for_approval_is_an_error_that_names_it(rig):
     ("options", "cause"),
     [
         ({"n": 2}, "'n' is not supported"),
-        ({"logit_bias": {"13": 100}}, "'logit_bias' is not supported"),
         ({"stop": "\n"}, "'stop' is not supported"),
         ({"messages": []}, "must have a user's message"),
         ({"messages": [{"role": "robot"}]}, r"messages\[0\].role"),
