@@ -14,12 +14,13 @@ from llamphouse_server.http.messages import json_response
 async def compact(visit: Visit) -> App:
     fields, engine, caller = Fields(await visit.json(), "the request"), visit.engine, visit.caller
     agent, previous = fields.require("model", str), fields.name("previous_response_id")
-    given, person = request.read_input(fields), asking.read_person(fields)
+    given, named = request.read_input(fields), asking.read_person(fields)
     asking.refuse_unsupported(fields, {"conversation": [], "stream": []})
-    after, said = await engine.database.read(
+    after, said, person = await engine.database.read(
         lambda tx: (
             previous and finding.part(tx, caller, previous).run.id,
             finding.said(tx, caller, given),
+            named or finding.person(tx, caller, given),  # So that erasure finds it.
         )
     )
     if not (after or said):

@@ -17,6 +17,8 @@ from llamphouse_server.engine.pauses import Part
 from llamphouse_server.store import runs
 from llamphouse_server.store.interface import Tx
 
+_OUTPUT = re.compile(r"(?:msg|fc)_([0-9a-f]{32})")  # An output item's id names its run.
+
 
 def part(tx: Tx, caller: Caller, id: str) -> Part:
     named = re.fullmatch(r"resp_([0-9A-Za-z-]{1,128})(?:_([1-9][0-9]{0,8}))?", id)
@@ -69,7 +71,7 @@ def said(tx: Tx, caller: Caller, given: Sequence[Fields]) -> list[Message]:
         id = item.require("id", str)
         if id.startswith("cmp_"):
             return item.nested({"type": "compaction", "encrypted_content": id}, "")
-        named = re.match(r"(?:msg|fc)_([0-9a-f]{32})", id)
+        named = _OUTPUT.match(id)
         if id not in known and named and (run := _run(tx, caller, named[1])):
             for each in pauses.parts(tx, run):
                 known.update((output["id"], output) for output in response(tx, each)["output"])
@@ -78,6 +80,21 @@ def said(tx: Tx, caller: Caller, given: Sequence[Fields]) -> list[Message]:
         return item.nested(known[id], "")
 
     return [message for item in given for message in read(item)]
+
+
+def person(tx: Tx, caller: Caller, given: Sequence[Fields]) -> str:
+    """Whose the items are, by the newest that a stored response or compaction made for someone."""
+    for item in reversed(given):
+        is_compaction = items.kind_of(item) == "compaction"
+        id = item.get("encrypted_content" if is_compaction else "id", str) or ""
+        maker: Thread | Run | None = None
+        if named := _OUTPUT.match(id):
+            maker = runs.get(tx, caller.owner, f"run_{named[1]}")
+        elif id.startswith("cmp_"):
+            maker = compaction(tx, caller, id)
+        if maker and maker.person:
+            return maker.person
+    return ""
 
 
 def _run(tx: Tx, caller: Caller, name: str) -> Run | None:

@@ -97,3 +97,14 @@ def test_only_its_owner_reaches_a_compaction_and_erasing_its_person_removes_it(m
     assert owner.post("/conversations", {"items": made["output"]}).status == 200
     stage.client(key=key["key"]).erase("ann")
     assert owner.post("/responses", {"model": "default", "input": made["output"]}).status == 404
+
+
+def test_it_is_erased_with_the_person_whose_items_it_was_made_from(rig):
+    history = [{"role": "user", "content": "I keep an okapi."}]
+    history += rig.openai.responses.create(model="plain", input=history, user="keeper").output
+    later = [{"role": "user", "content": "Since May."}, {"role": "assistant", "content": "I see."}]
+    for _ in range(2):
+        rig.model.script("They keep an okapi.")
+        history = rig.openai.responses.compact(model="plain", input=history + later).output
+    assert rig.client().erase("keeper")["threads"] == 3
+    assert not rig.stores("okapi")
