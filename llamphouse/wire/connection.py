@@ -99,13 +99,14 @@ class Connection(asyncio.Protocol):
 
     async def pour(self, sink: Sink) -> None:
         self._sink = sink
+        self._expire_in(self._deadline - self._loop.time())  # A timer that found no waiter is gone.
         try:
             while self._pour_what_has_come():
                 await self._more("in the middle of its answer")
         finally:
-            self._sink = None
-        if failure := self._sink_failure:
-            self._sink_failure = None
+            # Also after a cancel, or the connection's next request would get this failure.
+            self._sink, failure, self._sink_failure = None, self._sink_failure, None
+        if failure:
             raise failure
 
     def release(self, *, wait: bool) -> None:

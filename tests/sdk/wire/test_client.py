@@ -246,6 +246,47 @@ async def test_cancelling_or_closing_hangs_up(client, script, cancel):
         assert peer.connections == 1
 
 
+async def poured(client, url, sink, **options):
+    async with await client.send("GET", url, {}, **options) as response:
+        await response.pour(sink)
+
+
+@in_loop
+async def test_a_cancelled_sinks_failure_does_not_reach_the_next_request(client):
+    def fail_as_the_cancel_comes(piece):
+        if piece == b"b":
+            asyncio.get_running_loop().call_soon(first.cancel)
+            raise ValueError("of the first request")
+        return 5
+
+    async with scripted([STREAM, 0.05, b"1\r\nb\r\n" + END], [OK]) as peer:
+        first = asyncio.create_task(poured(client, peer.url, fail_as_the_cancel_comes))
+        await asyncio.gather(first, return_exceptions=True)
+        pieces = []
+        await poured(client, peer.url, pieces.append)
+        assert pieces == [b"ok"]
+
+
+@in_loop
+async def test_a_pour_that_begins_late_still_has_a_limit(client):
+    head = STREAM.removesuffix(b"1\r\na\r\n")
+    async with (
+        scripted([head, 60]) as peer,
+        await client.send("GET", peer.url, {}, timeout=1) as response,
+    ):
+        await asyncio.sleep(1.1)
+        with pytest.raises(HttpTimeout):
+            await asyncio.wait_for(response.pour(lambda _: 5), 3)
+
+
+@in_loop
+async def test_a_body_that_ends_by_a_close_is_poured_to_its_end(client):
+    pieces = []
+    async with scripted([b"HTTP/1.1 200 OK\r\n\r\na", 0.05, b"b", CLOSE]) as peer:
+        await poured(client, peer.url, lambda piece: pieces.append(piece) or 5)
+    assert (b"".join(pieces), pieces[-1]) == (b"ab", b"")
+
+
 @in_loop
 async def test_an_unread_answer_is_held_back(client):
     script = [b"HTTP/1.1 200 OK\r\n\r\n", *[b"x" * 1_000_000] * 30, CLOSE]
