@@ -39,6 +39,7 @@ def envelope(text: str, options: AskOptions, agent: str | None, parent: str | No
         "run": new_id("run"),
         "parent": parent,
         "traceparent": trace_context.innermost(),
+        "tracestate": trace_context.innermost_state(),
         **{name: to_json(options.get(name)) for name in _AS_GIVEN},
     }
     return without_nones(fields)

@@ -98,7 +98,7 @@ class _Call:
 
     def begin(self, context: Context) -> None:
         context.run(current_run.set, self._ctx.get("run"))
-        context.run(trace_context.enter, self._ctx.get("traceparent"))
+        context.run(trace_context.enter, self._ctx.get("traceparent"), self._ctx.get("tracestate"))
         target = self._tool.predicate if self._for_approval else self._tool.signature
         try:
             if target and target.is_coroutine:

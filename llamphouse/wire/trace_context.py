@@ -1,11 +1,15 @@
-"""W3C `traceparent`, and the bridge to OpenTelemetry in a program that has imported it."""
+"""W3C trace context, and the bridge to OpenTelemetry in a program that has imported it."""
 
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
+from typing import Any
 
 # The span that the work at hand is part of. It may be a caller's header, and so malformed.
 current: ContextVar[str | None] = ContextVar("llamphouse_traceparent", default=None)
+# The `tracestate` that came with it, which is passed on unread.
+state: ContextVar[str | None] = ContextVar("llamphouse_tracestate", default=None)
+_LONGEST_STATE = 512
 
 
 def parse(header: object) -> tuple[str, str, int] | None:
@@ -27,26 +31,41 @@ def written(trace: str, span: str, flags: int) -> str:
 
 def innermost() -> str | None:
     """The program's own span if it has one open, else the one that it was called in."""
-    if trace := sys.modules.get("opentelemetry.trace"):
-        span = trace.get_current_span().get_span_context()
-        if span.is_valid:
-            return written(f"{span.trace_id:032x}", f"{span.span_id:016x}", span.trace_flags)
+    if span := _programs_span():
+        return written(f"{span.trace_id:032x}", f"{span.span_id:016x}", span.trace_flags)
     return current.get()
 
 
-def enter(header: object) -> Callable[[], None]:
+def innermost_state() -> str | None:
+    """Of that same span. One that is too long loses its last members."""
+    header = span.trace_state.to_header() if (span := _programs_span()) else state.get()
+    if not (header and header.isascii() and header.isprintable()):
+        return None
+    return f"{header},"[: _LONGEST_STATE + 1].rpartition(",")[0] or None
+
+
+def _programs_span() -> Any:
+    trace = sys.modules.get("opentelemetry.trace")
+    span = trace and trace.get_current_span().get_span_context()
+    return span if span and span.is_valid else None
+
+
+def enter(header: object, tracestate: str | None) -> Callable[[], None]:
     """Nest what follows in this context under that span. Gives the function that leaves it."""
     if not (parts := parse(header)):
         return lambda: None
-    ours = current.set(written(*parts))
-    if not (trace := sys.modules.get("opentelemetry.trace")):
-        return lambda: current.reset(ours)
-    context = sys.modules["opentelemetry.context"]
-    span = trace.SpanContext(int(parts[0], 16), int(parts[1], 16), True, trace.TraceFlags(parts[2]))
-    theirs = context.attach(trace.set_span_in_context(trace.NonRecordingSpan(span)))
+    ours, our_state = current.set(written(*parts)), state.set(tracestate)
+    context, theirs = sys.modules.get("opentelemetry.context"), None
+    if context and (trace := sys.modules.get("opentelemetry.trace")):
+        members = trace.TraceState.from_header([tracestate or ""])
+        ids = int(parts[0], 16), int(parts[1], 16)
+        span = trace.SpanContext(*ids, True, trace.TraceFlags(parts[2]), members)
+        theirs = context.attach(trace.set_span_in_context(trace.NonRecordingSpan(span)))
 
     def leave() -> None:
-        context.detach(theirs)
+        if context and theirs:
+            context.detach(theirs)
         current.reset(ours)
+        state.reset(our_state)
 
     return leave

@@ -24,7 +24,7 @@ ASK_KEYS = frozenset(
     (
         *("text", "to", "thread", "session", "from", "meta", "images", "output", "on_busy"),
         *("idempotency_key", "timeout", "run", "parent", "callback", "mode", "sent_at", "quiet"),
-        *("tools", "agents", "tools_url", "config", "traceparent"),
+        *("tools", "agents", "tools_url", "config", "traceparent", "tracestate"),
     )
 )
 FOLLOW_KEYS = ("after", "quiet", "serves", "timeout")
@@ -71,6 +71,7 @@ async def ask(request: Request) -> Following:
         fields.refuse("run", "must be run_ and 32 hex digits; leave it out to be given one")
     if parent := fields.get("traceparent", str):
         trace_context.current.set(parent)
+        trace_context.state.set(fields.get("tracestate", str))
     message = Ask(
         request.address(),
         [Message("user", text, images)],

@@ -156,6 +156,7 @@ class Site:
             caller = await served.gate.admit(request, counted=endpoint.counted)
         store_scope.set(caller.owner)
         trace_context.current.set(request.headers.get("traceparent"))
+        trace_context.state.set(request.headers.get("tracestate"))
         return Visit(request, served.engine, caller, self, name)
 
 

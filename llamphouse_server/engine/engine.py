@@ -111,6 +111,8 @@ class Engine:
         """All that accepting needs and that may take time, such as listing a server's tools."""
         if self.tracer and (parent := trace_context.parse(trace_context.innermost())):
             ask = ask._replace(ctx=ask.ctx | {"traceparent": trace_context.written(*parent)})
+            if state := trace_context.innermost_state():
+                ask.ctx["tracestate"] = state
         ask = ask._replace(to=await self.address(caller, roster, ask.to))
         agent = roster.agent(caller, ask.to.agent or "")
         if agent.code:

@@ -25,11 +25,13 @@ class Span:
     kind: int = INTERNAL
     error: str | None = None
     events: list[tuple[str, float, Json]] = field(default_factory=list)
+    state: str | None = None
 
     def as_json(self, redact: Redact) -> Json:
         return {
             "traceId": self.trace,
             "spanId": self.id,
+            "traceState": self.state or "",
             "parentSpanId": self.parent,
             "name": redact(self.name),
             "kind": self.kind,

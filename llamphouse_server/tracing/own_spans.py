@@ -77,7 +77,8 @@ class OwnTracer:
             trace, os.urandom(8).hex(), above, name, now, now, known | {**(attributes or {})}
         )
         span.kind += kind.value if kind else 0  # OpenTelemetry's `SpanKind` counts from 0.
-        leave = trace_context.enter(trace_context.written(trace, span.id, flags))
+        span.state = trace_context.innermost_state()
+        leave = trace_context.enter(trace_context.written(trace, span.id, flags), span.state)
         try:
             yield OwnSpan(span)
         except Exception as error:

@@ -47,6 +47,8 @@ class TracedClient(HttpClient):
     ) -> Response:
         if parent := trace_context.parse(trace_context.current.get()):
             headers = {**headers, "traceparent": trace_context.written(*parent)}
+            if state := trace_context.innermost_state():
+                headers["tracestate"] = state
         return await super().send(method, url, headers, body, **options)
 
 
@@ -88,7 +90,7 @@ class Tracer:
         described = step and conventions.of_step(step, self._engine.catalog)
         if step and described and not self.excludes(described.name):
             span = _id(run, step.key)
-        leave = trace_context.enter(trace_context.written(trace, span, flags))
+        leave = trace_context.enter(trace_context.written(trace, span, flags), _state(run))
         try:
             yield
         finally:
@@ -131,6 +133,7 @@ class Tracer:
                         with suppress(ValueError):  # Its setup has been deleted with it.
                             ended = ended._replace(setup=await setup_of(database, ended.run))
                         for span in self._spans(ended):
+                            span.state = _state(ended.run)
                             self.record(span)
                 except Exception:
                     log.exception("the spans of %d runs are lost", len(runs))
@@ -184,6 +187,10 @@ def _origin(run: Run) -> tuple[str, str, int]:
     """The trace, the span that started the run if one did, and the flags."""
     given = trace_context.parse(run.request["ctx"].get("traceparent"))
     return given or (_id(run, "", size=16), "", SAMPLED)
+
+
+def _state(run: Run) -> str | None:
+    return run.request["ctx"].get("tracestate") or None
 
 
 def _id(run: Run, step: str, size: int = 8) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from wsgiref.simple_server import make_server
 
 import pytest
+from opentelemetry import propagate
 from opentelemetry.sdk.trace import TracerProvider
 
 from llamphouse import LampsonError, ToolError, tool
@@ -93,6 +94,29 @@ def test_a_header_is_followed_on_any_protocol_and_a_bad_one_ignored(served, mode
     parents = [span.parent for span in collector.named("invoke_agent")]
     assert parents == [""] * 5 + [CALLER] * 2
     assert "1" * 32 not in collector.text
+
+
+def test_tracestate_goes_on_with_its_trace(served, model, collector):
+    def vendors() -> str:
+        with tracer.start_as_current_span("lookup") as span:
+            return span.get_span_context().trace_state.to_header()
+
+    served.env |= collector.env
+    headers = {"traceparent": f"00-{TRACE}-{CALLER}-01", "tracestate": "a=1,b=2"}
+    model.script(call("vendors"), "Yes.")
+    with tracer.start_as_current_span("request", propagate.extract(headers)):
+        served.client(tools=[vendors]).ask("Who?")
+    assert model.requests[1].results == [model.requests[1].headers["tracestate"]] == ["a=1,b=2"]
+    assert collector.named("invoke_agent")[0].raw.trace_state == "a=1,b=2"
+
+    model.default = "Hi."
+    api = Api(served.server.port, prefix="")
+    for given, passed in (
+        (headers | {"tracestate": f"a=1,b={'2' * 600}"}, "a=1"),
+        (headers | {"traceparent": "x"}, None),
+    ):
+        api.send("POST", "/w/default/v1/messages", {"text": "hi"}, headers=given)
+        assert model.requests[-1].headers.get("tracestate") == passed
 
 
 def test_content_goes_out_on_request_and_secrets_never(local, model, collector):

@@ -122,6 +122,8 @@ class Session:
         meta: Json = self._meta if self._link.version == mcp.MODERN else {}
         if traced.get():  # Over stdio there are no headers.
             meta = meta | {"traceparent": trace_context.current.get()}
+            if state := trace_context.state.get():
+                meta["tracestate"] = state
         if meta:
             params = params | {"_meta": meta}
         result = await self._link.request(method, params, headers)
