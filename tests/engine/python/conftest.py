@@ -10,6 +10,7 @@ from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, read_ctx
+from llamphouse_server.engine import lookups
 
 
 class House:
@@ -33,6 +34,9 @@ class House:
     def call(self, method, *args):
         return self.do(getattr(self.engine, method)(Caller(), *args))
 
+    def look_up(self, what, *args):
+        return self.do(getattr(lookups, what)(self.engine.database, Caller(), *args))
+
     def start(self, said="Hi", agent=None, **options):
         said = [Message("user", said)] if isinstance(said, str) else said
         ask = Ask(Address(agent, "t"), said, read_ctx(Fields({}, ""), None, "test"), **options)
@@ -51,7 +55,8 @@ class House:
         return self.result(self.start(*args, **options))
 
     def history(self, agent=None):
-        return [(each.role, each.text) for each in self.call("history", Address(agent, "t"))]
+        to = self.call("address", self.engine.roster, Address(agent, "t"))
+        return [(each.role, each.text) for each in self.look_up("history", to)]
 
     def close(self):
         if self.app:

@@ -34,7 +34,7 @@ def test_stored_values_outlive_the_app_and_a_run_overrides_them(house):
     result = house(agent(tuned, config=PARAMS)).ask(config={"loud": True})
     assert result["text"] == "2 pirate True"
     kept = {"heat": 2, "tone": "pirate", "loud": True, "name": "", "prompt": "Help."}
-    assert house.call("receipt", result["run"])["config"] == kept
+    assert house.look_up("receipt", result["run"])["config"] == kept
 
     narrower = [NumberParam(key="heat", default=0.5, max=1), *PARAMS[1:]]
     assert house(agent(tuned, config=narrower)).ask()["text"] == "0.5 pirate False"

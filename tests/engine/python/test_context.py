@@ -261,8 +261,8 @@ def test_metadata_and_steps_by_hand(house):
 
     result = house(clerk).ask(extra={"metadata": {"kept": 0}})
     assert house.ask()["text"] == "[{'t': 1}, {'m': 2}]"
-    assert house.call("run", result["run"]).request["extra"] == {"metadata": {"kept": 0, "r": 3}}
-    [note] = [s for s in house.call("receipt", result["run"])["steps"] if s["kind"] == "note"]
+    assert house.look_up("run", result["run"]).request["extra"] == {"metadata": {"kept": 0, "r": 3}}
+    [note] = [s for s in house.look_up("receipt", result["run"])["steps"] if s["kind"] == "note"]
     assert (note["name"], note["status"], note["output"]) == ("look", "done", "found")
 
 
