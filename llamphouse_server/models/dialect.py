@@ -182,7 +182,8 @@ def listed(values: list[Json]) -> bytes:
 
 
 def declared(tool: ToolSpec, schema_field: str = "parameters") -> Json:
-    return {"name": tool.name, "description": tool.description, schema_field: tool.parameters}
+    schema = {"type": "object"} | tool.parameters  # Providers demand that it be said.
+    return {"name": tool.name, "description": tool.description, schema_field: schema}
 
 
 def data_url(image: Image) -> str:

@@ -58,6 +58,8 @@ HOSTED = (
     "azure.com",
     "openrouter.ai",
 )
+# They choose who is billed for the key's use.
+OPENAI_ACCOUNT = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 CREDENTIAL_WORDS = ("auth", "key", "token", "secret", "cookie")
 
 
@@ -99,6 +101,7 @@ class Providers:
         if not key and url.rstrip("/") == self._usual_url(family).rstrip("/"):
             key, variable = self._usual_key(family)
             key_source = f"{variable} or {key_source}"
+            headers = self._usual_headers(family) | headers
         self._secrets.add(key)
         self._secrets.add_url(url)
         self._configured[id] = Provider(
@@ -133,7 +136,7 @@ class Providers:
             BUILT_IN[id].type,
             address,
             key,
-            self._basic_auth(address),
+            self._basic_auth(address) | self._usual_headers(id),
             _header_value(self._environ, "OPENAI_API_VERSION") if id == "azure" else "",
             *_patience(self._environ.nested(numbers, ""), *names),
             key_source,
@@ -153,6 +156,10 @@ class Providers:
         names = BUILT_IN[id].key_variables
         name = next((name for name in names if name in self._environ.values), names[0])
         return _header_value(self._environ, name), name
+
+    def _usual_headers(self, id: str) -> dict[str, str]:
+        variables = OPENAI_ACCOUNT.items() if id == "openai" else ()
+        return {name: v for name, key in variables if (v := _header_value(self._environ, key))}
 
     def _headers(self, fields: Fields) -> dict[str, str]:
         headers = {}

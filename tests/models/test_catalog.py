@@ -82,10 +82,19 @@ def test_built_in_providers_need_only_their_usual_variables(name, environ, url):
 )
 def test_a_key_goes_only_to_the_address_that_it_was_set_for(provider, usual_url, host, borrows):
     models = catalog(
-        config({"baseUrl": None} | provider), OPENAI_API_KEY=KEY, OPENAI_BASE_URL=usual_url
+        config({"baseUrl": None} | provider),
+        OPENAI_API_KEY=KEY,
+        OPENAI_BASE_URL=usual_url,
+        OPENAI_ORG_ID="org-1",
     )
     url, headers = wire(models)
-    assert host in url and (KEY in str(headers)) is borrows
+    assert host in url and (KEY in str(headers)) is ("org-1" in str(headers)) is borrows
+
+
+@pytest.mark.parametrize(("name", "project"), [("openai:x", "proj_1"), ("ollama:x", None)])
+def test_openais_project_is_named_to_openai_alone(name, project):
+    models = catalog(LLAMPHOUSE_MODEL=name, OPENAI_API_KEY=KEY, OPENAI_PROJECT_ID="proj_1")
+    assert wire(models)[1].get("openai-project") == project
 
 
 def test_the_default_is_the_variable_then_the_config_then_the_first():

@@ -29,3 +29,10 @@ def test_a_prompted_tool_may_have_a_malformed_required(server, required):
     tool = TOOLS[0]._replace(parameters=STRICT | {"required": required})
     assert caller.ask("Fine.", tools=[tool]).text == "Fine."
     assert '{"name": "stock", "arguments": {}}' in server.requests[0].system
+
+
+def test_parameters_with_no_type_are_called_an_object(server):
+    dialect = dialect_of(Caller(server, "anthropic").model)
+    tool = TOOLS[0]._replace(parameters={"properties": {}})
+    [sent] = json.loads(dialect.body(Prompt("", [user()], [tool])))["tools"]
+    assert sent["input_schema"] == {"type": "object", "properties": {}}
