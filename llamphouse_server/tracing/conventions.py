@@ -12,6 +12,7 @@ from llamphouse_server.store.interface import dump
 from llamphouse_server.tracing.otlp import CLIENT, INTERNAL
 
 PROVIDERS = {"anthropic": "anthropic", "gemini": "gcp.gemini", "azure": "azure.ai.openai"}
+FINISHES = {"length": "length", "refusal": "content_filter"}
 LONGEST_TEXT = 16_000
 
 
@@ -60,8 +61,7 @@ def of_step(step: Step, catalog: Catalog) -> Description | None:
             "error.type": failure,
         }
         return Description(f"execute_tool {data['name']}", attributes)
-    if step.kind in ("step", "stream"):
-        failure = failure or (f"{step.kind}_failed" if data.get("failure") else None)
+    if step.kind in ("step", "stream", "note"):
         name = f"step {data['name']}" if "name" in data else step.kind
         return Description(name, {"llamphouse.step.kind": step.kind, "error.type": failure})
     return None
@@ -82,7 +82,8 @@ class Content:
     def of_run(self, run: Run, instructions: str) -> Json:
         asked = [{"role": "user", "parts": self._parts(each.text)} for each in self._asked]
         answer = {"role": "assistant", "parts": self._parts(run.result["text"])}
-        answer["finish_reason"] = "error" if "error" in run.result else "stop"
+        finish = FINISHES.get(run.result.get("stopped", ""), "stop")
+        answer["finish_reason"] = "error" if "error" in run.result else finish
         return {
             "gen_ai.system_instructions": dump(self._parts(instructions)),
             "gen_ai.input.messages": dump(asked),

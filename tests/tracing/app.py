@@ -22,6 +22,7 @@ class Lead(Agent):
             with span_context(ours, "noisy.detail"):
                 helped = await context.call_agent("helper", "go").text()
         await context.step("charge", lambda: 1)
+        await context.complete_step((await context.start_step("pack")).id, error="no box")
         await context.reply(f"{parent_of_a_new_span()} {helped}")
 
 

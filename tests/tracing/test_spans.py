@@ -165,7 +165,8 @@ def test_a_python_agents_own_spans_nest(served, collector):
     assert (helper.parent, plan.parent, step.parent) == (plan.id, lead.id, lead.id)
     assert (plan.raw.status.message, plan.raw.events[0].name) == ("no plan", "planned")
     assert (plan.attributes["size"], plan.attributes["ratio"]) == (str(2**70), 0.5)
-    assert len(collector.spans) == 4
+    assert [span.failed for span in collector.named("step pack")] == [True]
+    assert len(collector.spans) == 5
 
 
 def test_a_trace_is_whole_after_a_crash_and_reaches_signed_tools(served, model, collector):
