@@ -9,7 +9,6 @@ from llamphouse_server.domain.errors import BadConfig, Invalid
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Usage
 from llamphouse_server.domain.runs import Step
-from llamphouse_server.engine.a2a.spelling import present
 from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.remote.acp_link import CANCELLED, Link
@@ -202,7 +201,8 @@ def _as_part(content: Fields) -> Json | None:
         part = {"url": held.get("uri", str)}
     else:
         return None
-    return present(**part, media_type=held.get("mimeType", str))
+    part["media_type"] = held.get("mimeType", str)
+    return {key: value for key, value in part.items() if value is not None}
 
 
 def _shown(call: Json) -> Json:
