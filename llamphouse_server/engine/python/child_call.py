@@ -163,6 +163,7 @@ class ChildCall:
             data = step.data | {"tail": session.attempt.thread.tail}
             step = step._replace(status="done", data=data, ended_at=time.time())
             await session.commit(Entry(steps=[step]))
+        session.heard(result["text"], result["stopped"])
         if within:
             session.stopped = "done" if failure_of(result) else result["stopped"]
             await session.see_up_to(step.data["tail"])

@@ -150,7 +150,7 @@ async def _finish(engine: "Engine", session: Session) -> None:
 
 
 def _cut_short(session: Session, answer: str) -> str | None:
-    """Why, if the answer ends with a stream that the model did not finish."""
+    """Why, if the answer ends with text that a model did not finish."""
     if not session.cut:
         return None
     said, answer = session.cut["text"].strip(), answer.strip()

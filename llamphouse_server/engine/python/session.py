@@ -46,7 +46,7 @@ class Session(Lifetime):
         self.pending_calls: list[Json] = []
         self.last_call_thread: str | None = None
         self.stopped = "done"  # Or why the child that spoke last stopped short.
-        self.cut: Json | None = None  # The `text` of the last stream, and `why`, if it was cut.
+        self.cut: Json | None = None  # The last stream's or child's `text`, and `why` it is cut.
         self.unsaved: list[Step] = []  # No replay needs these, so they wait for the next commit.
         self.attach(journal)
 
@@ -58,6 +58,10 @@ class Session(Lifetime):
     def check_budget(self) -> None:
         if self.journal.setup.terms.is_spent(self.attempt.run.usage):
             self._give_up(OverBudget())
+
+    def heard(self, text: str, finish: str) -> None:
+        """A stream or a child has ended, and `run()` may pass its text on as the answer."""
+        self.cut = {"text": text, "why": finish} if finish in ("length", "refusal") else None
 
     def say(self, text: str) -> None:
         if text:

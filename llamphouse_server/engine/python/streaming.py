@@ -91,10 +91,9 @@ class Reading:
             session.journal.spend(self._usage)
         if not self._reason:
             session.attempt.warn("the model's stream ended with no finish reason; it may be cut")
-        session.cut = None
+        session.heard("".join(self._pieces), finish)
         if finish != "stop":
             session.attempt.warn(f"the model's stream was cut short ({self._reason})")
-            session.cut = {"text": "".join(self._pieces), "why": finish}
             self._calls.clear()  # Their arguments may be cut too.
         session.pending_calls = [
             call

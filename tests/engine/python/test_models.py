@@ -10,6 +10,7 @@ from google import genai
 
 from llamphouse.core import Agent, TextDelta, get_adapter
 from llamphouse.testing import call, fail, raw, say
+from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Overrides
 from tests.engine.python.making import agent, data_of
 from tests.models import wires
@@ -116,6 +117,23 @@ def test_a_stream_that_was_cut_is_no_whole_answer(house, model, sdk, frames, sto
     result = house(relay).ask()
     assert (result["stopped"], result.get("calls")) == (stopped, None)
     assert house.ask("Mend it")["stopped"] == "done"
+
+
+@pytest.mark.parametrize("source", ["stream", "ask_model"])
+def test_a_replay_knows_that_the_text_was_cut(house, model, source):
+    _client, opening = chat(model.url, sync=False)
+
+    @agent(durable=True)
+    async def relay(context):
+        asking = context.process_stream(opening) if source == "stream" else context.ask_model("?")
+        text = await asking
+        await context.ask_user("Send it?")
+        await context.reply(f"It says: {text}")
+
+    model.script(say("Half", finish="length"))
+    asked = house(relay).ask()
+    result = house.result(house.call("reply", asked["run"], Message("user", "Yes")))
+    assert (result["text"], result["stopped"]) == ("It says: Half", "length")
 
 
 def test_a_reply_that_the_provider_disowns_raises_and_calls_nothing(house, model):
