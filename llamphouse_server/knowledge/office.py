@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from llamphouse_server.knowledge import word
 
-EDITION = 2  # Raise it when a reader gives other text, so that indexes are made again.
+EDITION = 3  # Raise it when a reader gives other text, so that indexes are made again.
 LARGEST_UNPACKED = 2**29
 
 

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
+from llamphouse_server.knowledge.word_numbering import Numbering
+
 # `Fallback` repeats a drawing's text for older programs, and `pPr` has tab stops.
 _UNSEEN = ("del", "moveFrom", "Fallback", "pPr")
 _SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -26,33 +28,35 @@ def text_of(document: Any) -> str:
         if (found := re.fullmatch("Heading ([1-6])|Title", style.name or ""))
     }
     roots = *parts("/header", "/footer"), document.element.body, *parts("/footnotes", "/endnotes")
-    return "\n\n".join(block for root in roots for block in _blocks(root, levels))
+    numbering = Numbering(document.styles.element, parts("/numbering"))
+    return "\n\n".join(block for root in roots for block in _blocks(root, levels, numbering))
 
 
 def row(cells: Iterable[str]) -> str:
     return " | ".join(cells).rstrip(" |")
 
 
-def _blocks(element: Any, levels: dict[str, int]) -> Iterator[str]:
+def _blocks(element: Any, levels: dict[str, int], numbering: Numbering) -> Iterator[str]:
     for block in _nearest(element, "p", "tbl"):
         if _name(block) == "tbl":
-            yield "\n".join(map(row, _rows(block)))
+            yield "\n".join(map(row, _rows(block, numbering)))
             continue
-        if (text := "".join(_words(block))).strip():
-            yield f"{'#' * levels.get(_setting(block, 'pPr', 'pStyle') or '', 0)} {text}".lstrip(
-                " "
-            )
+        number, text = numbering.next(block), "".join(_words(block))
+        if number or text.strip():
+            marks = "#" * levels.get(_setting(block, "pPr", "pStyle") or "", 0)
+            yield " ".join(filter(None, (marks, number, text))).lstrip(" ")
         for box in _nearest(block, "txbxContent"):
-            yield from _blocks(box, levels)
+            yield from _blocks(box, levels, numbering)
 
 
-def _rows(table: Any) -> Iterator[list[str]]:
+def _rows(table: Any, numbering: Numbering) -> Iterator[list[str]]:
     above: list[str] = []
     for each in _nearest(table, "tr"):
         cells = [""] * _count(each, "trPr", "gridBefore", 0)
         for cell in _nearest(each, "tc"):
             goes_on = _setting(cell, "tcPr", "vMerge") in ("", "continue") and above[len(cells) :]
-            cells.append(above[len(cells)] if goes_on else " ".join(_blocks(cell, {})))
+            texts = [above[len(cells)]] if goes_on else _blocks(cell, {}, numbering)
+            cells.append(" ".join(texts))
             cells += [""] * (_count(cell, "tcPr", "gridSpan", 1) - 1)
         yield (above := cells)
 

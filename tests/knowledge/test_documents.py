@@ -112,6 +112,48 @@ def test_a_letter_reads_as_word_shows_it():
     ]
 
 
+def test_a_contract_has_the_numbers_that_word_shows():
+    def level(at, form, text, more=""):
+        return (
+            f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="{form}"/>{more}'
+            f'<w:lvlText w:val="{text}"/></w:lvl>'
+        )
+
+    def number(holder, id, at=None):
+        rule = holder.get_or_add_pPr().get_or_add_numPr()
+        rule.get_or_add_numId().val = id
+        if at is not None:
+            rule.get_or_add_ilvl().val = at
+
+    levels = level(0, "upperRoman", "Article %1") + level(2, "lowerLetter", "(%3)")
+    levels += level(1, "decimal", "%1.%2", '<w:pStyle w:val="Heading2"/><w:isLgl/>')
+    uses = '<w:abstractNumId w:val="70"/>'
+    rules = (
+        f'<w:abstractNum w:abstractNumId="70">{levels}</w:abstractNum>'
+        f'<w:num w:numId="70">{uses}</w:num><w:num w:numId="71">{uses}'
+        '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="4"/></w:lvlOverride></w:num>'
+    )
+    contract = docx.Document()
+    contract.part.numbering_part.element.extend(parse_xml(f"<w:p {nsdecls('w')}>{rules}</w:p>")[:])
+    for style in ("Heading 1", "Heading 2"):
+        number(contract.styles[style].element, 70)
+    contract.add_heading("Scope")
+    contract.add_heading("Goods", 2)
+    number(contract.add_heading("Fees")._p, 71, 0)
+    contract.add_heading("Rates", 2)
+    number(contract.add_paragraph("by day")._p, 70, 2)
+    number(contract.add_table(1, 1).cell(0, 0).paragraphs[0]._p, 70, 2)
+    number(contract.add_heading("Aside", 2)._p, 0)
+    contract.add_heading("Delay", 2)
+    number(contract.add_paragraph("interest")._p, 70, 2)
+    contract.add_paragraph("A point", "List Bullet")
+    contract.add_paragraph("A step", "List Number")
+    assert text_of("a.docx", saved(contract)).replace("\n\n", "\n").split("\n") == [
+        *("# Article I Scope", "## 1.1 Goods", "# Article IV Fees", "## 4.1 Rates", "(a) by day"),
+        *("(b)", "## Aside", "## 4.2 Delay", "(a) interest", "A point", "1. A step"),
+    ]
+
+
 def test_a_workbook_reads_as_it_is_shown():
     book = openpyxl.Workbook()
     book.active.append(["salaries"])
