@@ -23,6 +23,15 @@ UNCALCULATED = "(a formula with no saved result)"
 Cell = str | int | float  # Text is trimmed, and "" is empty.
 
 
+class Padded(float):
+    """A workbook's number whose format adds zeros, as it must to show version 1.10."""
+
+    places: int
+
+    def __str__(self) -> str:
+        return f"{self:.{self.places}f}"
+
+
 class Row(NamedTuple):
     number: int  # As an editor or a spreadsheet shows it.
     cells: list[Cell]
@@ -161,6 +170,10 @@ def cell_value(cell: Any) -> Cell:
         return str(value).lower()
     if isinstance(value, int) and re.fullmatch("00+", cell.number_format):
         return f"{value:0{len(cell.number_format)}}"
+    if isinstance(value, float) and (form := re.fullmatch(r"0\.(0+)", cell.number_format)):
+        padded = Padded(value)
+        padded.places = len(form[1])
+        return padded if float(str(padded)) == value else value
     if isinstance(value, int | float):
         return value
     if isinstance(value, datetime.timedelta):

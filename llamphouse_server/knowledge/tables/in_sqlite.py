@@ -123,6 +123,7 @@ class Loaded:
             f"-- Left out, as a title, a total or a note: {results.line([row.shown])}"
             for row in table.left_out[:MOST_REMARKS]
         ]
+        remarks += [f"-- {results.line([remark])}" for remark in table.remarks]
         return results.described("\n".join([definition, *remarks]), _samples(connection, name))
 
 

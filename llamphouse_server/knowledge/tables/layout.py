@@ -1,10 +1,11 @@
 """Finding the table in a grid: its header, and the rows that are data and not titles or totals."""
 
 import re
+from bisect import bisect
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from llamphouse_server.knowledge.tables import totals
+from llamphouse_server.knowledge.tables import stacking, totals
 from llamphouse_server.knowledge.tables.grids import Cell, Row, is_value
 from llamphouse_server.knowledge.tables.options import Options, Unreadable
 
@@ -13,7 +14,6 @@ _MISSING = re.compile(
     r"n/?a|n\.a\.|nan|null|none|nil|#n/a|\\n|\?|\.|[$€£]? ?[-\u2013\u2014]+ ?€?", re.I
 )
 _NOTE = re.compile(r"[#*(©]|\w+:|(?:generated|exported|printed|created) (?:by|on|at) ", re.I)
-_PAGE = re.compile(r"(?:page|seite|página|pagina) \d+(?: ?(?:of|von|sur|de|di|/) ?\d+)?", re.I)
 _HEADING = re.compile(r"(?:19|20)[0-9]{2}")  # A number that may well name a column.
 
 
@@ -21,6 +21,7 @@ class Layout(NamedTuple):
     names: list[str]
     rows: list[Row]  # Each has a cell for each name.
     left_out: list[Row]
+    remarks: list[str]  # For the model.
 
 
 def find(grid: list[Row], options: Options) -> Layout | None:
@@ -31,7 +32,11 @@ def find(grid: list[Row], options: Options) -> Layout | None:
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     above, headers, body = _split(rows, options.header_row)
-    body, notes = _without_notes(_as_one_page(above, headers, body), headers, options.totals)
+    body, titles = stacking.as_one_page(above, headers, body)
+    body, notes = _without_notes(body, headers, options.totals)
+    remarks = (
+        stacking.check_is_one(headers[-1], body) if headers and options.totals != "keep" else []
+    )
     for row in body if headers else ():
         if Row(0, row.cells[max(lengths[header.number] for header in headers) :]).filled:
             raise Unreadable(
@@ -39,35 +44,29 @@ def find(grid: list[Row], options: Options) -> Layout | None:
                 ' a value that holds the delimiter, or set "delimiter" or "header_row"'
             )
     body, sums = totals.split(body, options.totals)
+    remarks += totals.doubts(body) if not options.totals else []
     used = [at for at in range(width) if any(row.cells[at] != "" for row in (*headers, *body))]
     if len(used) < width:
         headers, body = (
             [Row(n, [c[at] for at in used]) for n, c in each] for each in (headers, body)
         )
-    return Layout(_names(headers, len(used)), body, above + sums + notes)
+    table = Layout(_names(headers, len(used)), body, above + sums + notes, remarks)
+    return _with_sections(table, titles) if titles else table
 
 
 def is_missing(cell: Cell) -> bool:
     return bool(_MISSING.fullmatch(str(cell)))
 
 
-def _as_one_page(above: list[Row], headers: list[Row], body: list[Row]) -> list[Row]:
-    """A report repeats its titles and header on each page. A new title begins another table."""
-    repeated, kept = [header.cells for header in headers], list[Row]()
-    titles = [row.cells for row in above]
-    for row in body:
-        if row.cells not in repeated:
-            kept.append(row)
-            continue
-        while len(kept) > 1 and (kept[-1].cells in titles or _PAGE.fullmatch(kept[-1].shown)):
-            kept.pop()
-        is_apart = len(kept) > 1 and kept[-1].number > kept[-2].number + 1
-        if is_apart and kept[-1].filled == 1 < row.filled:
-            raise Unreadable(
-                f"row {kept[-1].number} ({kept[-1].shown}) begins another table; give each a sheet"
-                " or a file of its own, or put its title in a column"
-            )
-    return kept
+def _with_sections(table: Layout, titles: list[Row]) -> Layout:
+    """Each row gets the title that it stands under, or the sections could not be told apart."""
+    starts, shown = [title.number for title in titles], ["", *(title.shown for title in titles)]
+    rows = [Row(n, [*cells, shown[bisect(starts, n)]]) for n, cells in table.rows]
+    names = _names([Row(0, [*table.names, "section"])], len(table.names) + 1)
+    remark = f"The file has several titled tables, told apart by {names[-1]}: "
+    remark += "; ".join(dict.fromkeys(shown[1:]))
+    left_out = [row for row in table.left_out if row not in titles]
+    return Layout(names, rows, left_out, [*table.remarks, remark])
 
 
 def _is_words(row: Row) -> bool:

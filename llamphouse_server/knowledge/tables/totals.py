@@ -1,18 +1,24 @@
 """Rows that sum up others, and would be counted twice. A company, too, may be called Total."""
 
+import math
 import re
 
 from llamphouse_server.knowledge.tables import numbers
 from llamphouse_server.knowledge.tables.grids import UNCALCULATED, Cell, Row, is_value
 from llamphouse_server.knowledge.tables.options import Unreadable
 
+LONG_ODDS = 50
+
 _TOTAL = (
     r"(?:grand |sub-? ?|sous-)?total(?:s|e|es| général)?|totaal|sum|summe|somme|suma|soma|razem"
     r"|(?:gesamt|zwischen)(?:summe|ergebnis)?|insgesamt|итого|всего|合计|总计|合計|小计|小計"
+    r"|totalt|totali|summa|yhteensä|celkem|összesen|toplam|ukupno|i alt|합계|σύνολο"
 )
 _IS_TOTAL = re.compile(rf"(?:{_TOTAL}) ?:?", re.IGNORECASE)
 _HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})\b", re.IGNORECASE)
-_ALL = re.compile(r"(?:all|overall|combined|alle|tous|todos)\b", re.IGNORECASE)
+# "All regions", but neither "All Saints" nor "All others".
+_ALL = re.compile(r"(?i:all|overall|combined|alle|tous|todos)(?: (?!others)[a-z]+s)?:?")
+_ANY_ALL = re.compile(r"(?:all|overall|combined|alle|tous|todos)\b(?! other)", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(?:average|mean|median|count|min|max|mittelwert|moyenne) ?:?", re.IGNORECASE
 )
@@ -61,26 +67,56 @@ def split(body: list[Row], wish: str | None) -> tuple[list[Row], list[Row]]:
     return kept, totals
 
 
+def doubts(body: list[Row]) -> list[str]:
+    """What the model should know of a last row that was kept."""
+    if len(body) < 4 or not _own_sums(body[-1], body[:-1]):
+        return []
+    return [f"The last row equals the sum of the others, and may be their total: {body[-1].shown}"]
+
+
 def _is_unnamed_total(row: Row, label: str, above: list[Row], wish: str | None) -> bool:
     """No list has every word for a total. A sum that can hardly be chance is asked about."""
-    sums = _sums_in(row, above) if len(above) > 1 else {}
-    if sums and _ALL.match(label):
+    if len(above) < 2 or not (sums := _own_sums(row, above)):
+        return False
+    if _ALL.fullmatch(label) or (len(above) > 2 and _ANY_ALL.match(label)):
         return True
-    is_telling = len(above) > 2 and (len(sums) > 1 or any(abs(n) >= 100 for n in sums.values()))
-    if is_telling and wish != "drop":
+    if wish == "drop":
+        return len(above) > 2
+    is_small = len(sums) == 1 and abs(sum(sums[0])) < 100
+    if len(above) > 2 and not is_small and _odds(sums) >= LONG_ODDS:
         raise Unreadable(
             f'row {row.number} ({row.shown}) is the sum of the rows above; set "totals" to "drop"'
             ' or "keep"'
         )
-    return is_telling
+    return False
+
+
+def _own_sums(row: Row, above: list[Row]) -> list[list[float]]:
+    """The columns that it sums up. None if it has an id or a date of its own, as data do."""
+    sums = _sums_in(row, above)
+    return [] if is_value(row.cells[0]) and 0 not in sums else list(sums.values())
+
+
+def _odds(columns: list[list[float]]) -> float:
+    """Roughly against such sums by chance. Round amounts often add up: 100, 200, 300 and 600.
+
+    Columns in proportion count once, and each row after the third makes so large a value rarer.
+    """
+    shapes = set()
+    for column in columns:
+        cents = [abs(round(amount * 100)) for amount in column]
+        step = math.gcd(*cents) or 1
+        shapes.add(tuple(each // step for each in cents))
+    rows = max(sum(map(bool, shape)) for shape in shapes)
+    return math.prod(map(sum, shapes)) * 2.0 ** min(rows - 3, 10) if rows > 1 else 0
 
 
 def _adds_up(total: Row, rows: list[Row]) -> bool:
     return UNCALCULATED in total.cells or bool(_sums_in(total, rows))
 
 
-def _sums_in(total: Row, rows: list[Row]) -> dict[int, float]:
-    """Its cells that are the sum of their column, by place."""
+def _sums_in(total: Row, rows: list[Row]) -> dict[int, list[float]]:
+    """The amounts of each column whose sum it has, by place."""
 
     def amount(cell: Cell, mark: str) -> float:
         if not isinstance(cell, str):
@@ -88,9 +124,9 @@ def _sums_in(total: Row, rows: list[Row]) -> dict[int, float]:
         return number.by_mark.get(mark, 0) if (number := numbers.read(cell)) else 0
 
     return {
-        at: stated
+        at: amounts
         for at, cell in enumerate(total.cells)
         for mark in ".,"
         if (stated := amount(cell, mark))
-        and abs(stated - sum(amount(row.cells[at], mark) for row in rows)) < 0.011
+        and abs(stated - sum(amounts := [amount(row.cells[at], mark) for row in rows])) < 0.011
     }

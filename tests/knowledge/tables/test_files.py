@@ -1,17 +1,13 @@
 """Tables as people save them."""
 
 import datetime
-import json
 import random
 import sys
 
 import pytest
-from openpyxl import Workbook
 
 from llamphouse.errors import ToolError
-from llamphouse_server.knowledge.tables.in_sqlite import Loaded
-from llamphouse_server.knowledge.tables.options import Options
-from llamphouse_server.tools.files.confined import Root
+from tests.knowledge.tables.conftest import book
 
 HEAD, NORTH, SOUTH = (
     "day,region,zip,amount",
@@ -24,19 +20,6 @@ ROWS = [
     ["2024-01-05", "North", "01234", 1234.5],
     ["2024-02-13", "South", "10115", -80],
 ]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def rows(content, table="t", **options):
-        if isinstance(content, Workbook):
-            content.save(tmp_path / "t")
-        else:
-            (tmp_path / "t").write_bytes(content.encode() if isinstance(content, str) else content)
-        result = Loaded([Options("t", **options)]).query(Root(tmp_path), f"SELECT * FROM {table}")
-        return list(map(json.loads, result.split("\n")))
-
-    return rows
 
 
 @pytest.mark.parametrize(
@@ -141,30 +124,6 @@ def test_what_only_looks_odd_is_kept(read, content, rows):
     assert read(content) == rows
 
 
-def test_a_total_by_another_name_is_not_counted_twice(read):
-    rows = "region,sales\nN,100\nS,200\nE,50\n"
-    assert (
-        read(f"{rows}All regions,350") == read(f"{rows}Yhteensä,350", totals="drop") == read(rows)
-    )
-    with pytest.raises(ToolError, match=r"row 5 \(Yhteensä, 350\) is the sum"):
-        read(f"{rows}Yhteensä,350")
-    assert read(f"{rows}W,350", totals="keep")[-1] == ["W", 350]
-    assert read(f"{rows}All Saints,30")[-1] == ["All Saints", 30]
-
-
-def test_the_pages_of_a_report_are_one_table_and_two_years_are_not(read):
-    pages = f"Sales\n{HEAD}\n{NORTH}\nPage 1 of 2\n\nSales\n{HEAD}\n{SOUTH}\n"
-    assert read(pages) == ROWS
-    with pytest.raises(ToolError, match=r"row 6 \(Plan\) begins another table"):
-        read(f"Sales\n{CLEAN}\nPlan\n{CLEAN}")
-
-
-def test_a_bare_number_among_percentages_is_not_guessed(read):
-    assert read("a,share\nx,12%\ny,0")[1:] == [["x", 0.12], ["y", 0]]
-    with pytest.raises(ToolError, match="row 3, column 'share': '15' has no %"):
-        read("a,share\nx,12%\ny,15")
-
-
 def test_numbers_come_back_from_any_spelling(read):
     chance = random.Random(8)
     for marks in (",.", ".,", " ,", "'.", "\u202f,"):
@@ -173,13 +132,6 @@ def test_numbers_come_back_from_any_spelling(read):
         assert read("a;b\n" + "\n".join(f"x;{text}" for text in spelled))[1:] == [
             ["x", v] for v in values
         ]
-
-
-def book(*rows):
-    made = Workbook()
-    for row in rows:
-        made.active.append(row)
-    return made
 
 
 def test_a_workbook_with_sheets_merged_cells_formats_and_a_total(read):
