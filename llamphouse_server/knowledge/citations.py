@@ -8,6 +8,9 @@ from urllib.parse import unquote
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.store.interface import load
 
+# The one failure that shows passages.
+INSTEAD = "read takes only kb:// addresses. For the question, knowledge_search finds:"
+
 _CITATION = re.compile(
     r"【(?P<file>file-[0-9a-f]{16})"
     r"|(?P<address>kb://[^\s:#()<>\[\]\\]+)"
@@ -45,7 +48,7 @@ def _shown(prompt: str, log: Sequence[Message]) -> Iterator[_Cited]:
     for message in reversed(log):
         if message.role == "tool" and not message.failed:
             answered.add(message.call_id)
-        if message.role != "user" and not message.failed:
+        if message.role != "user" and (not message.failed or INSTEAD in message.text):
             doubted = (message.extra or {}).get("warning", "")
             yield from (each for each in _cited_in(message.text) if each.written not in doubted)
         for call in message.calls:

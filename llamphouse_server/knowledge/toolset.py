@@ -18,11 +18,13 @@ from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.setup import setup_of
 from llamphouse_server.engine.toolsets import Offer
 from llamphouse_server.knowledge import documents, file_search, folders, office, opening, showing
+from llamphouse_server.knowledge.citations import INSTEAD
 from llamphouse_server.knowledge.folders import Folder
 from llamphouse_server.knowledge.library import Library, Shelf
 from llamphouse_server.knowledge.owned import OwnedSpaces
 from llamphouse_server.knowledge.retrieval import Retrieval, read_retrieval
 from llamphouse_server.knowledge.tidying import BRIEFLY, Tidier
+from llamphouse_server.store import recall
 from llamphouse_server.store.spaces import WORKSPACE
 from llamphouse_server.tools.built_in import BuiltIns
 from llamphouse_server.tools.files.toolset import Files, read
@@ -31,6 +33,7 @@ from llamphouse_server.tools.registry import Premises
 SOURCE = "knowledge"
 MOST_RESULTS = 10
 TIMEOUT = 120
+LONGEST_QUESTION = 1000
 READ_ONLY_HERE = "Open a kb:// address that knowledge_search gave, to see more of that document."
 
 
@@ -126,9 +129,17 @@ class Knowledge:
                     run, spec._replace(options={"shelf": shelf}), request
                 )
         elif not options["read"]:
-            raise ToolError("this agent can read only the kb:// addresses of knowledge_search")
+            return await self._search_instead(run, options)
         own = options["read"] or {"paths": [], "confines": True}
         return await self._files.call(run, spec._replace(options=own), request)
+
+    async def _search_instead(self, run: Run, options: Json) -> Outcome:
+        """A weak model makes up a path, and does not try again when it is told to search."""
+        asked = partial(recall.last_question, owner=run.owner, thread=run.thread)
+        question = await self._premises.engine.database.read(asked)
+        shelves = list((await self._reach(run.owner, options)).values())
+        found = await self.library.search(shelves, question[:LONGEST_QUESTION], 3)
+        return Outcome("failed", f"{INSTEAD}\n\n{showing.results(found)}")
 
     def _tools(self) -> list[Callable[..., object]]:
         premises, library = self._premises, self.library

@@ -85,6 +85,15 @@ def opening(tx: Tx, reach: Reach, thread: str) -> str | None:
     return None if content.get("internal") else content.get("text")
 
 
+def last_question(tx: Tx, owner: str, thread: str) -> str:
+    sql = (
+        "SELECT content FROM messages WHERE owner = ? AND thread = ? AND position > 0"
+        " AND role = 'user' AND withheld = 0 ORDER BY position DESC LIMIT 1"
+    )
+    row = tx.execute(sql, (owner, thread)).fetchone()
+    return str(load(row[0]).get("text", "")) if row else ""
+
+
 def agents_of_key(tx: Tx, owner: str, id: str) -> frozenset[str] | None:
     row = tx.execute(
         "SELECT agents FROM api_keys WHERE owner = ? AND id = ?", (owner, id)

@@ -39,6 +39,17 @@ def test_results_are_live_and_can_be_opened(make_stage, mode):
         stage.client().ask("Go", agent="clerk")
 
 
+def test_a_made_up_path_is_answered_with_a_search_for_the_question(local):
+    files = {"docs/a.md": "The warranty lasts 26 months.", "warranty.txt": "private warranty"}
+    furnish(local, files)
+    local.model.script(call("read", path="warranty.txt"), "26 months (kb://docs/a.md:1-1)")
+    events = list(local.client().stream("How long is the warranty?", agent="clerk"))
+    [told] = local.model.requests[-1].results
+    assert told.startswith("ERROR") and "knowledge_search" in told and "private" not in told
+    assert "kb://docs/a.md:1-1\n> The warranty lasts 26 months." in told
+    assert "warning" not in [event["kind"] for event in events]
+
+
 def test_what_read_may_not_reach_is_not_indexed(local):
     secrets = dict.fromkeys(
         (".env", "prod.env", ".git/config", ".lampson/x", "../out"), "swordfish"
