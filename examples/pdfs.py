@@ -10,7 +10,7 @@ import argparse
 
 from llamphouse import Lampson, LampsonError
 
-INSTRUCTIONS = "Search the documents. Quote the sentence that answers, with its file and page."
+INSTRUCTIONS = "Search the documents, and answer from them alone. Name the file and the page."
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
