@@ -3,7 +3,7 @@
 Storing a message does nothing here. Triggers remove an entry with its message.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from llamphouse_server.store.interface import Tx
@@ -17,7 +17,7 @@ _SAID = "m.role IN ('user', 'assistant') AND m.position > 0 AND t.parent IS NULL
 _DUE = (
     f"SELECT m.owner, m.thread, m.position, m.person, CASE WHEN {_SAID} THEN m.content END,"
     " (SELECT request FROM runs WHERE runs.owner = m.owner AND runs.id = m.run"
-    " AND m.role = 'assistant')"
+    " AND m.role = 'assistant'), t.agent"
 )
 _THREAD = "LEFT JOIN threads t ON t.owner = m.owner AND t.id = m.thread"
 _MARKED = f"recall_marks CROSS JOIN messages m USING ({_KEY})"
@@ -30,6 +30,7 @@ class Due(NamedTuple):
     person: str | None
     content: str | None  # None unless it is part of a conversation.
     request: str | None  # That of the run which it answers.
+    agent: str | None  # Its thread's.
 
 
 class Entry(NamedTuple):
@@ -57,22 +58,13 @@ def last_id(tx: Tx) -> int:
     return int((tx.execute(sql).fetchone() or (0,))[0])
 
 
-def newest(
-    tx: Tx, queries: Sequence[str], agents: Collection[str] | None, most: int
-) -> list[list[int]]:
+def newest(tx: Tx, queries: Sequence[str], most: int) -> list[list[int]]:
     """For each query the ids of its newest matches. Neither database looks further than that."""
-    id, match, limited = f"w.{_id(tx)}", "recall_sqlite_words MATCH ?", ""
-    if tx.dialect == "postgres":
-        match = "w.words @@ ?::tsquery"
+    match = "words @@ ?::tsquery" if tx.dialect == "postgres" else "recall_sqlite_words MATCH ?"
     plan_for_each_word(tx)
-    if agents is not None:
-        limited = (
-            f" AND EXISTS (SELECT 1 FROM recall_{tx.dialect} e JOIN threads t ON t.owner = e.owner"
-            f" AND t.id = e.thread WHERE e.id = {id} AND t.agent IN (NULL{', ?' * len(agents)}))"
-        )
-    source = f"recall_{tx.dialect}_words w"
-    sql = f"SELECT {id} FROM {source} WHERE {match}{limited} ORDER BY 1 DESC LIMIT {most}"
-    answers = [tx.execute(sql, (query, *(agents or ()))) for query in queries]
+    source = f"recall_{tx.dialect}_words"
+    sql = f"SELECT {_id(tx)} FROM {source} WHERE {match} ORDER BY 1 DESC LIMIT {most}"
+    answers = [tx.execute(sql, (query,)) for query in queries]
     return [[id for (id,) in answer] for answer in answers]
 
 
@@ -127,6 +119,8 @@ def _add_postgres(tx: Tx, entries: Mapping[Due, Entry | None]) -> int:
     sql = (
         "WITH marked AS (UPDATE messages SET indexed = true WHERE ctid = (SELECT ctid FROM messages"
         f" WHERE ({_KEY}) = (?, ?, ?) AND indexed::integer = 0 AND content = COALESCE(?, content)"
+        " AND ?::text IS NOT DISTINCT FROM (SELECT agent FROM threads t"
+        " WHERE t.owner = messages.owner AND t.id = messages.thread)"
         f" FOR UPDATE SKIP LOCKED) RETURNING {_KEY}),"
         f" entry AS (INSERT INTO recall_postgres ({_KEY}, person) SELECT *, ?::text FROM marked"
         " WHERE ?::text IS NOT NULL RETURNING id),"
@@ -136,5 +130,6 @@ def _add_postgres(tx: Tx, entries: Mapping[Due, Entry | None]) -> int:
     answers = []
     for message, entry in entries.items():
         person, words = entry or (None, None)
-        answers.append(tx.execute(sql, (*message[:3], message.content, person, person, words)))
+        unchanged = *message[:3], message.content, message.agent
+        answers.append(tx.execute(sql, (*unchanged, person, person, words)))
     return sum(answer.rowcount for answer in answers)

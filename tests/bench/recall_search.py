@@ -1,7 +1,7 @@
 """Keyword search of many messages: python -m tests.bench.recall_search [COUNT] [postgres]
 
 The messages have 20 words each, drawn by Zipf's law from 50,000. One owner has them all, in threads
-of 20, among 1,000 people.
+of 20, among 1,000 people. A tenth of the threads are one agent's, and a hundredth another's.
 """
 
 import asyncio
@@ -29,9 +29,10 @@ QUERIES = ("w1", "w100", "w1000", "w40000", "absent", "w1 w2", "w300 w400", "w1 
 def fill(tx, chance):
     for _ in range(50):
         person = f"p{chance.randrange(1000)}"
+        [agent] = chance.choices(("default", "tenth", "hundredth"), (89, 10, 1))
         texts = (" ".join(chance.choices(WORDS, cum_weights=WEIGHTS, k=20)) for _ in range(20))
         said = [Message("user", text, person=person) for text in texts]
-        messages.append(tx, threads.create(tx, "local", "default"), said)
+        messages.append(tx, threads.create(tx, "local", agent), said)
 
 
 async def timed(work):
@@ -57,15 +58,16 @@ async def main(folder, count):
     )
     if url := os.environ.get("LLAMPHOUSE_DATABASE_URL"):
         services.sql(url, "VACUUM ANALYZE")  # As autovacuum would have by now.
-    print(f"{'median ms':24}{'owner':>8}{'person':>8}{'operator':>10}")
+    print(f"{'median ms':24}{'owner':>8}{'person':>8}{'operator':>10}{'tenth':>8}{'hundredth':>11}")
+    limited = [Reach("local", agents=frozenset([name])) for name in ("tenth", "hundredth")]
     for query in QUERIES:
         medians = [
             statistics.median(
                 [await timed(recall.search(database, reach, query)) for _ in range(9)]
             )
-            for reach in (Reach("local"), Reach("local", "p7"), Reach(None))
+            for reach in (Reach("local"), Reach("local", "p7"), Reach(None), *limited)
         ]
-        print("{:24}{:8.1f}{:8.1f}{:10.1f}".format(query, *medians))
+        print("{:24}{:8.1f}{:8.1f}{:10.1f}{:8.1f}{:11.1f}".format(query, *medians))
     await database.close()
 
 

@@ -33,6 +33,11 @@ def label(reach: Reach) -> str:
     return "r" + digest(dump(reach[:3]))[:14]
 
 
+def agent_label(agent: str) -> str:
+    """A word of the messages in this agent's threads. Asking each match's thread takes seconds."""
+    return "t" + digest(dump(agent))[:14]
+
+
 def terms_in(text: str) -> Iterator[list[str]]:
     """Piece by piece, since one long match would hold up every other thread."""
     start = 0
@@ -88,4 +93,5 @@ def _entry(message: Due) -> Entry | None:
         words |= dict.fromkeys(piece)
         if len(words) >= MOST_WORDS:
             break
-    return Entry(person, " ".join([*map(label, reaches), *map(hashed, words)]))
+    labels = [*map(label, reaches), agent_label(message.agent or "")]
+    return Entry(person, " ".join([*labels, *map(hashed, words)]))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.knowledge import terms
 from llamphouse_server.knowledge.recall import indexing
-from llamphouse_server.knowledge.recall.indexing import hashed, label, terms_in
+from llamphouse_server.knowledge.recall.indexing import agent_label, hashed, label, terms_in
 from llamphouse_server.store import recall, recall_index
 from llamphouse_server.store.interface import Database, Tx, acting_for
 from llamphouse_server.store.recall import Reach, Said
@@ -46,7 +46,7 @@ async def search(
 
     Raises StillIndexing after `patience` seconds, rather than answer from a part of them.
     """
-    if not (wanted := terms.query_terms(query[: indexing.PIECE])):
+    if not (wanted := terms.query_terms(query[: indexing.PIECE])) or reach.agents == frozenset():
         return []
     await indexing.catch_up(database, patience)
     with acting_for(reach.owner):
@@ -56,10 +56,15 @@ async def search(
 
 
 def _candidates(tx: Tx, reach: Reach, wanted: list[str]) -> tuple[list[Said], dict[str, float]]:
-    expression = terms.tsquery if tx.dialect == "postgres" else terms.fts5_query
+    expression, both = (
+        (terms.tsquery, "&") if tx.dialect == "postgres" else (terms.fts5_query, "AND")
+    )
     groups = [[term] for term in wanted] + [wanted] * (len(wanted) > 1)
     queries = [expression([label(reach), *map(hashed, group)], every=True) for group in groups]
-    matches = recall_index.newest(tx, queries, reach.agents, NEWEST)
+    if reach.agents:
+        agents = expression(map(agent_label, reach.agents))
+        queries = [f"{query} {both} ({agents})" for query in queries]
+    matches = recall_index.newest(tx, queries, NEWEST)
     last = recall_index.last_id(tx)
     weights = {term: _rarity(ids, last) for term, ids in zip(wanted, matches, strict=False)}
     promise: dict[int, float] = {}

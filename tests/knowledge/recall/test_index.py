@@ -72,6 +72,28 @@ def test_each_reader_finds_its_own_however_many_others_there_are(opened):
     opened(work)
 
 
+def test_a_reach_of_some_agents_follows_a_thread_that_gets_its_agent_later(opened):
+    def begin(tx):
+        thread = threads.create(tx, "a", "")
+        messages.append(tx, thread, [Message("user", "zebra early")])
+        return thread
+
+    def of(*agents):
+        return Reach("a", agents=frozenset(agents))
+
+    async def work(engine):
+        database = engine.database
+        thread = await database.write(begin)
+        await store(database, "a", *["zebra"] * 250)
+        assert await found(database, of("vet")) == await found(database, of()) == []
+        await database.write(lambda tx: threads.take_turn(tx, thread, "vet", None))
+        assert await found(database, of("vet", "cook")) == ["zebra early"]
+        assert await found(database, of("default"), "early") == []
+        assert await database.read(sizes) == [251, 251]
+
+    opened(work)
+
+
 def test_the_index_follows_any_series_of_changes(opened, stage):
     async def work(engine):
         database, chance, kept = engine.database, random.Random(8), {}
