@@ -77,8 +77,13 @@ def test_every_row_is_kept_and_reads_as_it_did(opened):
     url = stage.serve(str(stage.folder / "app.py"), "--no-workers").url
     after = dumps.tables(stage)
     for table, rows in before.items():
-        kept = [{column: row[column] for column in rows[0]} for row in after[table]]
-        assert [row for row in rows if row not in kept] == [], table
+        # The recall index may be built again. The searches among the answers below test it.
+        if not table.startswith("recall_"):
+            columns = [name for name in rows[0] if (table, name) != ("messages", "indexed")]
+            old, new = (
+                [[row[c] for c in columns] for row in each] for each in (rows, after[table])
+            )
+            assert [row for row in old if row not in new] == [], table
 
     callers = {who: Caller(url, login) for who, login in notes["logins"].items()}
     for who, route, body, answer in notes["answers"]:
