@@ -35,7 +35,12 @@ def multiply(url, times):
     """Reads each table's few rows once."""
     for table in TABLES:
         columns = f"SELECT attname FROM pg_attribute WHERE attrelid = '{table}'::regclass"
-        names = [name for (name,) in sql(url, f"{columns} AND attnum > 0 ORDER BY attnum")]
+        names = [
+            name
+            for (name,) in sql(
+                url, f"{columns} AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
+            )
+        ]
         values = ", ".join(f"{name} || '-' || n" if name in IDS else name for name in names)
         sql(
             url,

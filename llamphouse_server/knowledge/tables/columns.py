@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn, TypeVar
 
 from llamphouse_server.knowledge.tables import dates, numbers, spelling
-from llamphouse_server.knowledge.tables.grids import UNCALCULATED, Cell
+from llamphouse_server.knowledge.tables.grids import UNCALCULATED, Cell, Padded
 from llamphouse_server.knowledge.tables.layout import Layout, is_missing
 from llamphouse_server.knowledge.tables.options import Options, Unreadable
 
@@ -37,9 +37,12 @@ class _Draft:
             self._refuse(UNCALCULATED, "cannot be read; save the file from a spreadsheet program")
         given = [cell for cell in cells if not is_missing(cell)]
         # By spelling, since a workbook's 1.1 and 1.10 are equal as cells.
-        self._spelled = {str(cell): cell for cell in self._cells}
-        texts = {text for text in self._spelled if text and not is_missing(text)}
-        if name not in (options.text or ()) and not spelling.are_labels(name, given, texts):
+        is_padded = Padded in map(type, self._cells)
+        spelled = (c for c in self._cells if c != "" and not is_missing(c)) if is_padded else given
+        self._spelled = {str(cell): cell for cell in spelled}
+        if name not in (options.text or ()) and not spelling.are_labels(
+            name, given, self._spelled.keys()
+        ):
             self._read_as_numbers(given)
             if not self.option:
                 self._read_as_dates(given)
@@ -88,7 +91,7 @@ class _Draft:
         self, column: Column, read: dict[Cell, Cell], taken: set[str]
     ) -> list[Column]:
         """Where the file does not say whether the spelling matters, the model gets both."""
-        values = {text: read[cell] for text, cell in self._spelled.items() if cell in read}
+        values = {text: read[cell] for text, cell in self._spelled.items()}
         is_lossy = self._is_mixed or spelling.drops_digits(values)
         if not self._unit and not spelling.is_amount(self._name):
             merges = spelling.merges(values)

@@ -1,7 +1,7 @@
 """Where spelling means more than the number: 1.10 is 1.1 as a price, but not as a version."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from llamphouse_server.knowledge.tables import dates, numbers
 from llamphouse_server.knowledge.tables.grids import Cell
@@ -24,7 +24,7 @@ _PADDED = re.compile(r"[-+]?0[0-9]")
 _EXACT = 2**53  # A float holds every whole number up to here.
 
 
-def are_labels(name: str, cells: list[Cell], texts: set[str]) -> bool:
+def are_labels(name: str, cells: list[Cell], texts: Collection[str]) -> bool:
     """`texts` are the spellings of `cells`."""
     words = _words(name)
     if _LABEL.fullmatch(words) or (
@@ -46,9 +46,8 @@ def merges(values: Mapping[str, Cell]) -> bool:
     return len(set(values.values())) < len(values)
 
 
-def drops_signs(texts: Iterable[str]) -> bool:
+def drops_signs(texts: Collection[str]) -> bool:
     """Whether zeros or plus signs are written as no program writes those of an amount."""
-    texts = list(texts)
     tails = {found[1] for found in map(_DOTTED.fullmatch, texts) if found}
     shortest = min(map(len, tails), default=0)
     return (

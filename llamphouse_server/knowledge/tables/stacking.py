@@ -84,18 +84,21 @@ def _is_header(row: Row, header: Row, above: list[Row], below: list[Row], is_apa
     def names_in(row: Row) -> int:
         return sum(c in header.cells or bool(_COLUMN.fullmatch(str(c))) for c in row.cells if c)
 
-    if any(map(is_value, row.cells)):
-        return False
-    named, usual = names_in(row), max(map(names_in, above + below))
-    if not is_apart:
-        return named == row.filled and not usual
-    shares_a_name = any(cell in header.cells for cell in row.cells if cell)
-    if named > usual and (shares_a_name or named * 2 > row.filled):
-        return True
-    if min(map(_width, above)) > _width(row) == max(map(_width, below)) and len(below) > 1:
-        return True
-    # It is written as the header is, and as neither table's rows are.
-    return _style(row) == _style(header) and _style(row) not in map(_style, above + below)
+    named, others = names_in(row), above + below
+    if is_apart:
+        shares_a_name = any(cell in header.cells for cell in row.cells if cell)
+        is_named = (shares_a_name or named * 2 > row.filled) and all(
+            names_in(other) < named for other in others
+        )
+        width, style = _width(row), _style(row)
+        is_narrower = all(_width(other) > width for other in above) and len(below) > 1
+        is_narrower = is_narrower and width == max(map(_width, below))
+        # Written as the header is, and as neither table's rows are.
+        is_alike = style == _style(header) and style not in map(_style, others)
+        is_header = is_named or is_narrower or is_alike
+    else:
+        is_header = named == row.filled and not any(map(names_in, others))
+    return is_header and not any(map(is_value, row.cells))
 
 
 def _width(row: Row) -> int:

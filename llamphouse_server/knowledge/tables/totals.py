@@ -68,8 +68,8 @@ def split(body: list[Row], wish: str | None) -> tuple[list[Row], list[Row]]:
 
 
 def doubts(body: list[Row]) -> list[str]:
-    """What the model should know of a last row that was kept."""
-    if len(body) < 4 or not _own_sums(body[-1], body[:-1]):
+    """What the model should know of a last row that was kept. No long table adds up by chance."""
+    if not 3 < len(body) < 200 or not _own_sums(body[-1], body[:-1]):
         return []
     return [f"The last row equals the sum of the others, and may be their total: {body[-1].shown}"]
 
