@@ -9,6 +9,9 @@ from llamphouse_server.domain.fields import Fields
 
 Role = Literal["user", "assistant", "tool", "summary"]
 
+# Those that a model can be shown.
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
 
 class Image(NamedTuple):
     media_type: str

@@ -11,8 +11,9 @@ from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig, NotFound
 from llamphouse_server.domain.fields import Fields
+from llamphouse_server.domain.messages import IMAGE_TYPES
 from llamphouse_server.domain.owners import Caller
-from llamphouse_server.engine.a2a.content import IMAGES, TEXTS
+from llamphouse_server.engine.a2a.content import TEXTS
 from llamphouse_server.engine.a2a.reading import camel
 from llamphouse_server.engine.setup import digest
 from llamphouse_server.http.asgi import App
@@ -83,7 +84,7 @@ def card(
             for binding in BINDINGS
         ],
         "capabilities": {"streaming": True, "pushNotifications": True, "extendedAgentCard": keyed},
-        "defaultInputModes": ["text/plain", *TEXTS, *IMAGES],
+        "defaultInputModes": ["text/plain", *TEXTS, *IMAGE_TYPES],
         "defaultOutputModes": ["text/plain", "application/json"],
         "skills": [*skills, *more_skills],
     }

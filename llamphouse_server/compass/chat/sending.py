@@ -6,12 +6,11 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.messages import Message, read_image
+from llamphouse_server.domain.messages import IMAGE_TYPES, Message, read_image
 from llamphouse_server.engine.chats import sending
 from llamphouse_server.engine.chats.sending import Letter
 
 KEYS = ("run", "text", "images", "chat", "project", "agent", "model")
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 async def choices(visit: Visit, viewer: Viewer, asked: Fields) -> Json:

@@ -7,12 +7,11 @@ from fnmatch import fnmatchcase
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Invalid
-from llamphouse_server.domain.messages import Image, Message
+from llamphouse_server.domain.messages import IMAGE_TYPES, Image, Message
 from llamphouse_server.engine.a2a.objects import Said
 from llamphouse_server.engine.a2a.spelling import present
 from llamphouse_server.store.interface import dump
 
-IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 TEXTS = ("text/*", "application/json", "application/xml", "application/yaml")
 
 
@@ -24,7 +23,7 @@ def as_message(said: Said, also_takes: Sequence[str]) -> Message:
     """With all that a model can read in its text and images. `also_takes` is for code to read."""
     texts, images = [], []
     for part in said.parts:
-        if "raw" in part and (media_type := _media_type(part)) in IMAGES:
+        if "raw" in part and (media_type := _media_type(part)) in IMAGE_TYPES:
             images.append(Image(media_type, part["raw"]))
         else:
             texts.append(_as_text(part, also_takes))
@@ -77,7 +76,7 @@ def _as_text(part: Json, also_takes: Sequence[str]) -> str:
         return f"[The file {name} ({media_type}) is attached, and cannot be shown as text]"
     raise UnsupportedContent(
         f"this agent cannot read a file of the type {media_type[:100]};"
-        f" send one of: {', '.join((*TEXTS, *IMAGES, *also_takes))}"
+        f" send one of: {', '.join((*TEXTS, *IMAGE_TYPES, *also_takes))}"
     )
 
 

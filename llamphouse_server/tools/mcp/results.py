@@ -7,14 +7,13 @@ from typing import Any
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Invalid
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.messages import Image, read_image
+from llamphouse_server.domain.messages import IMAGE_TYPES, Image, read_image
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.rpc import mcp
 from llamphouse_server.store.interface import dump
 
 # What providers take. Any other image would make them refuse the whole request.
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 LONGEST_IMAGE = 5 * 2**20
 
 
