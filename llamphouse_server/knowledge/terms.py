@@ -27,6 +27,7 @@ _UNSPACED = (
 # `\w` leaves out the vowel signs of India's scripts.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0df3])+)")
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_DOTTED = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+)+")
 _PLURAL = re.compile(r"s(?![^\W_])(?<=[a-z]{2}[a-hj-rtv-z]s)")
 _FILLERS = """a about an and are as at be by can could did do does for from had has have how i if in
     is it its me my of on or s should t that the their there these they this to was we were what
@@ -34,7 +35,7 @@ _FILLERS = """a about an and are as at be by can could did do does for from had 
 
 
 def terms(text: str) -> list[str]:
-    """In order. A script without spaces gives each character and each pair of neighbours."""
+    """A script without spaces gives each character and each pair of neighbours."""
     return _terms(text, singles=True)
 
 
@@ -73,8 +74,10 @@ def tsquery(wanted: Iterable[str], *, every: bool = False) -> str:
 
 def _terms(text: str, singles: bool) -> list[str]:
     text = _PLURAL.sub("", _folded(text))
+    # Or clause 4.2 would match 2.4 as well as itself.
+    dotted = [number[:LONGEST_TERM].replace(".", "·") for number in _DOTTED.findall(text)]
     if text.isascii():
-        return [word[:LONGEST_TERM] for word in _ASCII_WORD.findall(text)]
+        return [word[:LONGEST_TERM] for word in _ASCII_WORD.findall(text)] + dotted
     found = []
     for run, word in _WORD.findall(text):
         if word:
@@ -82,7 +85,7 @@ def _terms(text: str, singles: bool) -> list[str]:
         if singles or len(run) == 1:
             found += run
         found += map(str.__add__, run, run[1:])
-    return found
+    return found + dotted
 
 
 def _folded(text: str) -> str:

@@ -37,6 +37,15 @@ async def test_only_the_present_content_is_found_once(folder):
 
 
 @synchronous
+async def test_a_clause_is_found_by_its_number(folder):
+    texts = {f"{number}.md": f"{number} Delivery" for number in ("2.4", "4.2", "4.2.1", "4.4")}
+    async with opened(folder, Retrieval(embed)) as knowledge:
+        for name in texts:
+            query = f"What does clause {name.removesuffix('.md')} say?"
+            assert await names(knowledge, shelf(texts), query, "words", 1) == [name]
+
+
+@synchronous
 async def test_a_query_is_never_syntax(folder):
     wanted = {
         "don't": "I don't mind",
