@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from llamphouse.types import Approval, Event, Result
     from llamphouse.wire.signing import verify_signature, verify_tool_request
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Approval",
     "AsyncLampson",
