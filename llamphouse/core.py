@@ -52,14 +52,14 @@ if TYPE_CHECKING:
     from llamphouse_server.engine.python.streams import ToolCallDelta as ToolCallDelta
     from llamphouse_server.engine.python.streams import get_adapter as get_adapter
     from llamphouse_server.engine.python.views import ToolOutput as ToolOutput
-    from llamphouse_server.engine.retention import RetentionPolicy as RetentionPolicy
+    from llamphouse_server.engine.retention.policy import RetentionPolicy as RetentionPolicy
     from llamphouse_server.knowledge.adapters import ChromaIndex as ChromaIndex
     from llamphouse_server.knowledge.adapters import LanceDBIndex as LanceDBIndex
     from llamphouse_server.knowledge.adapters import QdrantIndex as QdrantIndex
     from llamphouse_server.knowledge.retrieval import Retrieval as Retrieval
     from llamphouse_server.knowledge.retrieval import VectorIndex as VectorIndex
     from llamphouse_server.store.memory import InMemoryDataStore as InMemoryDataStore
-    from llamphouse_server.store.postgres_url import PostgresDataStore as PostgresDataStore
+    from llamphouse_server.store.postgres.url import PostgresDataStore as PostgresDataStore
     from llamphouse_server.tools.mcp.wrapping import mcp_tool as mcp_tool
     from llamphouse_server.tracing.own_spans import InMemoryTracingStore as InMemoryTracingStore
     from llamphouse_server.tracing.own_spans import get_tracer as get_tracer
@@ -111,14 +111,14 @@ _TABLE = (
     ("app.workers", "DistributedWorker", "workers.distributed_worker"),
     ("tracing.own_spans", "InMemoryTracingStore", "tracing.stores.in_memory_tracing_store"),
     ("tracing.own_spans", "get_tracer span_context", "tracing"),
-    ("store.postgres_url", "PostgresDataStore", "data_stores.postgres_store"),
+    ("store.postgres.url", "PostgresDataStore", "data_stores.postgres_store"),
     (
         "app.workers",
         "RedisEventQueue RedisEventQueueFactory",
         "streaming.event_queue.redis_event_queue",
     ),
     ("app.workers", "RedisQueue", "queue.redis_queue queues.redis_queue"),
-    ("engine.retention", "RetentionPolicy", "data_stores.retention"),
+    ("engine.retention.policy", "RetentionPolicy", "data_stores.retention"),
 )
 _ALIASES = {"Assistant": "Agent"}
 

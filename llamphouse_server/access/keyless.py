@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from llamphouse.wire.ids import new_id
-from llamphouse_server.engine.worker import Presence
+from llamphouse_server.engine.workers.worker import Presence
 from llamphouse_server.store import closure
 from llamphouse_server.store.interface import Database
 

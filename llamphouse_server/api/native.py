@@ -17,8 +17,8 @@ from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.runs import AT_REST
 from llamphouse_server.engine import lookups
+from llamphouse_server.engine.agents.roster import Roster
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.roster import Roster
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, Response, json_response
 

@@ -15,10 +15,10 @@ from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, Decision, read_ctx
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.engine import lookups, reports
+from llamphouse_server.engine.agents.roster import Roster
 from llamphouse_server.engine.engine import Engine
+from llamphouse_server.engine.hosts.relay import outcome_of
 from llamphouse_server.engine.joining import MAY_ANSWER
-from llamphouse_server.engine.relay import outcome_of
-from llamphouse_server.engine.roster import Roster
 
 ASK_KEYS = frozenset(
     (
@@ -244,10 +244,10 @@ async def delete(request: Request) -> Json:
 
 
 async def erase(request: Request) -> Json:
-    from llamphouse_server.engine import purging
+    from llamphouse_server.engine.retention import erasing
 
     request.fields.only(("person",))
-    return (await purging.erase(request.engine, request.caller, request.id("person")))._asdict()
+    return (await erasing.erase(request.engine, request.caller, request.id("person")))._asdict()
 
 
 STREAMS: dict[str, Callable[[Request], Awaitable[Following]]] = {

@@ -13,8 +13,8 @@ from llamphouse_server.api.pipes import Pipes
 from llamphouse_server.domain.errors import Fault, Invalid, TooLarge
 from llamphouse_server.domain.fields import Fields, nearest
 from llamphouse_server.domain.owners import Caller
+from llamphouse_server.engine.agents.roster import Roster
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.roster import Roster
 
 PROTOCOL = 2
 DYING_SECONDS = 0.2

@@ -16,7 +16,7 @@ from llamphouse_server.domain.fields import Fields, storable
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, read_ctx
-from llamphouse_server.engine.setup import digest
+from llamphouse_server.engine.agents.setup import digest
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
 from llamphouse_server.store.interface import acting_for

@@ -17,8 +17,8 @@ from llamphouse_server.app.life import Life, hooks
 from llamphouse_server.app.workers import BaseWorker, DistributedWorker, InMemoryQueue, redis_of
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig, Fault, Unavailable
-from llamphouse_server.engine.run_rate import RunRate
-from llamphouse_server.engine.worker import Role
+from llamphouse_server.engine.agents.run_rate import RunRate
+from llamphouse_server.engine.workers.worker import Role
 from llamphouse_server.http.asgi import App, Receive, Scope, Send
 from llamphouse_server.http.cors import Cors
 from llamphouse_server.http.messages import json_response
@@ -31,10 +31,10 @@ if TYPE_CHECKING:
     from llamphouse_server.access.authenticators import BaseAuth
     from llamphouse_server.engine.python.agent import Agent
     from llamphouse_server.engine.python.config import BaseConfigStore
-    from llamphouse_server.engine.retention import RetentionPolicy
+    from llamphouse_server.engine.retention.policy import RetentionPolicy
     from llamphouse_server.knowledge.retrieval import Retrieval
     from llamphouse_server.store.memory import InMemoryDataStore
-    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.store.postgres.url import PostgresDataStore
     from llamphouse_server.tracing.own_spans import InMemoryTracingStore
 
 Folder = str | os.PathLike[str]

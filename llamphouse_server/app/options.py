@@ -16,7 +16,7 @@ from llamphouse_server.domain.errors import BadConfig
 if TYPE_CHECKING:
     from llamphouse_server.api.triggers import WebhookTrigger
     from llamphouse_server.engine.python.agent import Agent
-    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.store.postgres.url import PostgresDataStore
 
 T = TypeVar("T")
 
@@ -94,7 +94,7 @@ def check_parts(
         _check_event_queue(event_queue)
     if store is not None:
         from llamphouse_server.store.memory import InMemoryDataStore
-        from llamphouse_server.store.postgres_url import PostgresDataStore
+        from llamphouse_server.store.postgres.url import PostgresDataStore
 
         durable = store is PostgresDataStore or isinstance(store, PostgresDataStore)
         instance("data_store", store, PostgresDataStore if durable else InMemoryDataStore)
@@ -107,7 +107,7 @@ def check_parts(
 def postgres_in(store: object) -> "PostgresDataStore | None":
     if store is None:
         return None
-    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.store.postgres.url import PostgresDataStore
 
     return store if isinstance(store, PostgresDataStore) else None
 
@@ -135,7 +135,7 @@ def _check_event_queue(given: object) -> None:
 
 def check_upkeep(retention_policy: object, exclude_spans: list[str], tracing_store: object) -> None:
     if retention_policy is not None:
-        from llamphouse_server.engine.retention import RetentionPolicy
+        from llamphouse_server.engine.retention.policy import RetentionPolicy
 
         instance("retention_policy", retention_policy, RetentionPolicy)
     for pattern in exclude_spans:

@@ -8,7 +8,7 @@ from llamphouse_server.domain.fields import Fields
 if TYPE_CHECKING:
     from llamphouse_server.cluster.redis_place import RedisPlace
     from llamphouse_server.engine.python.agent import Agent
-    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.store.postgres.url import PostgresDataStore
 
 
 class BaseWorker:

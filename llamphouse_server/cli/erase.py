@@ -7,7 +7,7 @@ from llamphouse_server.cli.options import add_workspace
 from llamphouse_server.cli.purge import remove
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import LOCAL, Caller
-from llamphouse_server.engine.purging import erase
+from llamphouse_server.engine.retention.erasing import erase
 from llamphouse_server.workspace import Workspace
 
 

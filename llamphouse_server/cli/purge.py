@@ -10,8 +10,9 @@ from dataclasses import replace
 from llamphouse_server.cli.options import add_workspace
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.purging import Tally, purge
-from llamphouse_server.engine.retention import RetentionPolicy
+from llamphouse_server.engine.retention.policy import RetentionPolicy
+from llamphouse_server.engine.retention.purging import purge
+from llamphouse_server.engine.retention.tally import Tally
 from llamphouse_server.workspace import Workspace
 
 

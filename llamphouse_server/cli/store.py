@@ -10,9 +10,9 @@ from functools import partial
 
 from llamphouse_server.cli.options import add_workspace
 from llamphouse_server.domain.errors import BadConfig, Conflict, NotFound, StoreFailure
-from llamphouse_server.engine.worker import Presence
+from llamphouse_server.engine.workers.worker import Presence
 from llamphouse_server.store import transfer
-from llamphouse_server.store.postgres_url import PostgresDataStore
+from llamphouse_server.store.postgres.url import PostgresDataStore
 from llamphouse_server.workspace import Workspace
 
 

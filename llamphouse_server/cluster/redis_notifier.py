@@ -17,12 +17,12 @@ from redis import RedisError, ResponseError
 from llamphouse.wire.ids import new_id
 from llamphouse_server.cluster.redis_place import BLOCK_SECONDS, RedisPlace
 from llamphouse_server.domain.runs import RunKey
-from llamphouse_server.engine.scheduler import Scheduler
-from llamphouse_server.engine.worker import WORK
+from llamphouse_server.engine.workers.scheduler import Scheduler
+from llamphouse_server.engine.workers.worker import WORK
 from llamphouse_server.store.interface import Heard, Tx, dump, load
 
 if TYPE_CHECKING:
-    from llamphouse_server.store.postgres import PostgresDatabase
+    from llamphouse_server.store.postgres.database import PostgresDatabase
 
 KEPT_ENTRIES = 1000
 PAUSE_SECONDS = 0.5

@@ -7,11 +7,11 @@ from llamphouse_server.cluster.redis_notifier import RedisNotifier
 from llamphouse_server.cluster.redis_place import RedisPlace
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.store.postgres_url import PostgresDataStore
+from llamphouse_server.store.postgres.url import PostgresDataStore
 from llamphouse_server.store.sqlite import SqliteDatabase
 
 if TYPE_CHECKING:
-    from llamphouse_server.store.postgres import PostgresDatabase
+    from llamphouse_server.store.postgres.database import PostgresDatabase
 
 
 async def join(

@@ -11,8 +11,8 @@ from llamphouse_server.domain.requests import Address, Ask
 from llamphouse_server.domain.runs import FINAL, Hold, Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import reports
+from llamphouse_server.engine.agents.setup import Setup, digest
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.setup import Setup, digest
 from llamphouse_server.store import messages, runs, threads
 from llamphouse_server.store.interface import Tx, dump
 

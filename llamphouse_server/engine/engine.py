@@ -18,23 +18,24 @@ from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, Decision
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.engine import admission, answers, execution, following, lookups
+from llamphouse_server.engine import admission, answers, following, lookups
+from llamphouse_server.engine.agents.roster import Roster
+from llamphouse_server.engine.agents.setup import Setup
 from llamphouse_server.engine.following import Batch
-from llamphouse_server.engine.handing_on import hand_on
+from llamphouse_server.engine.hosts.relay import Host, Relay
+from llamphouse_server.engine.hosts.toolsets import Toolsets
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.relay import Host, Relay
-from llamphouse_server.engine.roster import Roster
-from llamphouse_server.engine.scheduler import Scheduler
-from llamphouse_server.engine.setup import Setup
-from llamphouse_server.engine.toolsets import Toolsets
-from llamphouse_server.engine.watch import Watch
-from llamphouse_server.engine.worker import Worker
+from llamphouse_server.engine.workers import execution
+from llamphouse_server.engine.workers.handing_on import hand_on
+from llamphouse_server.engine.workers.scheduler import Scheduler
+from llamphouse_server.engine.workers.watch import Watch
+from llamphouse_server.engine.workers.worker import Worker
 from llamphouse_server.models.catalog import Catalog
 from llamphouse_server.store.interface import EVERYONE, Database, acting_for
 
 if TYPE_CHECKING:
-    from llamphouse_server.engine.callbacks import Callbacks
-    from llamphouse_server.engine.run_rate import RunRate
+    from llamphouse_server.engine.agents.run_rate import RunRate
+    from llamphouse_server.engine.hosts.callbacks import Callbacks
     from llamphouse_server.tracing.tracer import Tracer
 
 T = TypeVar("T")
@@ -225,6 +226,6 @@ class Engine:
 
     @cached_property
     def _callbacks(self) -> "Callbacks":
-        from llamphouse_server.engine.callbacks import Callbacks
+        from llamphouse_server.engine.hosts.callbacks import Callbacks
 
         return Callbacks(self.database, self.http, self.limits.body_bytes)

@@ -11,8 +11,8 @@ from llamphouse_server.domain.events import Event
 from llamphouse_server.domain.runs import AT_REST, SESSION_SEQ, Run
 from llamphouse_server.engine import reports
 from llamphouse_server.engine.feed import Feed
-from llamphouse_server.engine.relay import Relay
-from llamphouse_server.engine.scheduler import Scheduler
+from llamphouse_server.engine.hosts.relay import Relay
+from llamphouse_server.engine.workers.scheduler import Scheduler
 from llamphouse_server.store import events, runs
 from llamphouse_server.store.interface import Disconnected, Tx
 

@@ -10,11 +10,11 @@ from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Usage
 from llamphouse_server.domain.runs import Run, Step, Wait
-from llamphouse_server.engine.attempt import Attempt, Entry
+from llamphouse_server.engine.agents.setup import Setup, setup_of
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.scheduler import Scheduler
-from llamphouse_server.engine.setup import Setup, setup_of
 from llamphouse_server.engine.transcripts import Transcript
+from llamphouse_server.engine.workers.attempt import Attempt, Entry
+from llamphouse_server.engine.workers.scheduler import Scheduler
 from llamphouse_server.store import runs, steps, waits
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import AT_REST, FINAL, Run, RunKey, Status, Step, Wait
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import joining, loose_ends, reports
-from llamphouse_server.engine.worker import Worker
+from llamphouse_server.engine.workers.worker import Worker
 from llamphouse_server.store import messages, outbox, runs, threads, waits
 from llamphouse_server.store.interface import Tx
 

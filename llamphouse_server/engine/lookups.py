@@ -11,7 +11,7 @@ from llamphouse_server.domain.requests import Address
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import admission, reports
-from llamphouse_server.engine.setup import setup_of
+from llamphouse_server.engine.agents.setup import setup_of
 from llamphouse_server.store import messages, outbox, runs, steps, threads, waits
 from llamphouse_server.store.interface import Database, Tx
 

@@ -10,7 +10,7 @@ from llamphouse_server.domain.events import Event, message_id
 from llamphouse_server.domain.messages import Message, Usage
 from llamphouse_server.domain.runs import AT_REST, SESSION_SEQ, Run, Step, Wait
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine.setup import Setup
+from llamphouse_server.engine.agents.setup import Setup
 
 JOB_STATUS = {"waiting": "approval", "completed": "done", "failed": "error"}
 # For each kind of wait: the result's `stopped`, and its key for what is asked.

@@ -12,11 +12,11 @@ from llamphouse_server.domain.errors import BadConfig, Fault
 from llamphouse_server.domain.fields import nearest
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine.agents.setup import setup_of
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.functions import Functions
+from llamphouse_server.engine.hosts.functions import Functions
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.setup import setup_of
-from llamphouse_server.engine.toolsets import Offer
 from llamphouse_server.knowledge import documents, file_search, folders, office, opening, showing
 from llamphouse_server.knowledge.citations import INSTEAD
 from llamphouse_server.knowledge.folders import Folder

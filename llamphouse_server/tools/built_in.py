@@ -8,9 +8,9 @@ from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.messages import Image
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.engine.functions import Functions
+from llamphouse_server.engine.hosts.functions import Functions
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.toolsets import Offer
 
 
 class BuiltIns:

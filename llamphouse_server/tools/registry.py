@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from llamphouse_server.domain.agents import Grant
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine.toolsets import Source, Toolset
+from llamphouse_server.engine.hosts.toolsets import Source, Toolset
 from llamphouse_server.models.sources import TOKEN
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from llamphouse.wire import trace_context
 from llamphouse.wire.client import HttpClient, Response
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import FINAL, Run, Step
+from llamphouse_server.engine.agents.setup import Setup, setup_of
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.setup import Setup, setup_of
 from llamphouse_server.models.interface import ModelFault
 from llamphouse_server.store import messages, steps, threads
 from llamphouse_server.store.interface import EVERYONE, Tx, acting_for

@@ -10,7 +10,7 @@ from llamphouse_server.domain.errors import BadConfig, StoreFailure
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import LOCAL
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.worker import Presence, Role, Unseen
+from llamphouse_server.engine.workers.worker import Presence, Role, Unseen
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.models.sources import Sources
 from llamphouse_server.store.interface import Database
@@ -20,8 +20,8 @@ from llamphouse_server.workspace.assembly import NO_EXTRAS, Extras
 
 if TYPE_CHECKING:
     from llamphouse_server.cluster.redis_place import RedisPlace
-    from llamphouse_server.engine.retention import RetentionPolicy
-    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.engine.retention.policy import RetentionPolicy
+    from llamphouse_server.store.postgres.url import PostgresDataStore
 
 # By Postgres database, the workspace that this process opened it for.
 _USERS: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Workspace:
     def retention_policy(self) -> "RetentionPolicy | None":
         if (config := files.config(self.dot)).get("retention", dict) is None:
             return None
-        from llamphouse_server.engine.retention import read_policy
+        from llamphouse_server.engine.retention.policy import read_policy
 
         return read_policy(config.child("retention"))
 
@@ -82,7 +82,7 @@ class Workspace:
                 f"{_USERS[store.place]} and {self.folder} would share their keys and threads in"
                 f" {store.place}; give each workspace a 'database' of its own in its config.json"
             )
-        from llamphouse_server.store.postgres import PostgresDatabase
+        from llamphouse_server.store.postgres.database import PostgresDatabase
 
         database = PostgresDatabase(store, usual_owner)
         await database.open()
@@ -102,7 +102,7 @@ class Workspace:
             return self.store
         if not (url := self._url("database")):
             return None
-        from llamphouse_server.store.postgres_url import PostgresDataStore
+        from llamphouse_server.store.postgres.url import PostgresDataStore
 
         return PostgresDataStore(url)
 

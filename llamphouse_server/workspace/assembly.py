@@ -10,10 +10,10 @@ from llamphouse.wire.client import HttpClient
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.limits import read_limits
+from llamphouse_server.engine.agents.roster import Roster
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.roster import Roster
-from llamphouse_server.engine.toolsets import Toolsets
-from llamphouse_server.engine.worker import Role, Worker
+from llamphouse_server.engine.hosts.toolsets import Toolsets
+from llamphouse_server.engine.workers.worker import Role, Worker
 from llamphouse_server.models import catalog
 from llamphouse_server.store import runs
 from llamphouse_server.store.interface import Tx
@@ -22,8 +22,8 @@ from llamphouse_server.workspace import files
 
 if TYPE_CHECKING:
     from llamphouse_server.cluster.redis_place import RedisPlace
-    from llamphouse_server.engine.retention import RetentionPolicy
-    from llamphouse_server.engine.run_rate import RunRate
+    from llamphouse_server.engine.agents.run_rate import RunRate
+    from llamphouse_server.engine.retention.policy import RetentionPolicy
     from llamphouse_server.tracing.own_spans import InMemoryTracingStore
     from llamphouse_server.workspace import Workspace
 
@@ -102,11 +102,11 @@ def _start_upkeep(engine: Engine, role: Role, policy: "RetentionPolicy | None") 
     if role == "server":
         engine.add_duty(_index_when_idle(engine))
     if role == "server" or (policy and role == "local"):
-        from llamphouse_server.engine import retention
+        from llamphouse_server.engine.retention import duties
 
-        engine.add_duty(retention.sweep_unkept(engine))
+        engine.add_duty(duties.sweep_unkept(engine))
         if policy and policy.enabled:
-            engine.add_duty(retention.keep_to(policy, engine))
+            engine.add_duty(duties.keep_to(policy, engine))
 
 
 async def _index_when_idle(engine: Engine) -> None:

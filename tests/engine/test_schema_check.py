@@ -6,8 +6,8 @@ import re
 import jsonschema
 import pytest
 
-from llamphouse_server.engine.formats import FORMATS
-from llamphouse_server.engine.schema_check import problems
+from llamphouse_server.engine.schemas.formats import FORMATS
+from llamphouse_server.engine.schemas.schema_check import problems
 
 SCALARS = [None, True, False, 0, 1, 1.0, 2, 0.5, "", "a", "ab", "b"]
 

@@ -10,7 +10,7 @@ from llamphouse.wire.strict_json import encode
 from llamphouse_server.domain.agents import read_agent
 from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.limits import read_limits
-from llamphouse_server.engine.retention import read_policy
+from llamphouse_server.engine.retention.policy import read_policy
 from llamphouse_server.models.catalog import Catalog
 from llamphouse_server.workspace import Workspace, files
 from tests.fuzz.harness import fuzz

@@ -9,7 +9,7 @@ import pytest
 
 from llamphouse_server.store import records, threads
 from llamphouse_server.store.interface import EVERYONE, Disconnected, acting_for
-from llamphouse_server.store.postgres_url import PostgresDataStore
+from llamphouse_server.store.postgres.url import PostgresDataStore
 from tests.services import PASSWORD, postgres, sql
 from tests.stage import eventually
 
@@ -21,7 +21,7 @@ def url():
 
 @asynccontextmanager
 async def opened(url, owner="ann"):
-    from llamphouse_server.store.postgres import PostgresDatabase
+    from llamphouse_server.store.postgres.database import PostgresDatabase
 
     database = PostgresDatabase(PostgresDataStore(url), owner)
     await database.open()

@@ -68,7 +68,7 @@ def test_off_it_sends_nothing_and_loads_nothing(served, model, collector):
     served.server.stop()
     assert model.requests[1].results == [f"{own.context.span_id:016x} None"]
     assert "traceparent" not in model.requests[0].headers
-    assert "llamphouse_server.engine.calls" in served.server.output
+    assert "llamphouse_server.engine.loop.calls" in served.server.output
     assert "llamphouse_server.tracing" not in served.server.output
     assert not collector.requests
 

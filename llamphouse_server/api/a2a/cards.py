@@ -15,7 +15,7 @@ from llamphouse_server.domain.messages import IMAGE_TYPES
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.a2a.content import TEXTS
 from llamphouse_server.engine.a2a.reading import camel
-from llamphouse_server.engine.setup import digest
+from llamphouse_server.engine.agents.setup import digest
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import Response, json_response
 

@@ -18,7 +18,7 @@ from llamphouse_server.engine.a2a import content, push, reading, tasks, waiting
 from llamphouse_server.engine.a2a.objects import Hook, Said, Status
 from llamphouse_server.engine.a2a.spelling import REST_03, present
 from llamphouse_server.engine.a2a.tasks import Snapshot, Updates
-from llamphouse_server.engine.setup import digest
+from llamphouse_server.engine.agents.setup import digest
 from llamphouse_server.store import threads, waits
 from llamphouse_server.store.interface import dump
 

@@ -8,8 +8,8 @@ from llamphouse_server.domain.errors import Forbidden
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.requests import Address, Ask, Overrides, read_ctx
-from llamphouse_server.engine.assistants import roster_with
-from llamphouse_server.engine.roster import Roster
+from llamphouse_server.engine.agents.assistants import roster_with
+from llamphouse_server.engine.agents.roster import Roster
 
 # A run has these of its stored assistant, unless it gives its own.
 INHERITED = ("model", "tools", "temperature", "top_p", "reasoning_effort", "response_format")

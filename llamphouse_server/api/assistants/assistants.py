@@ -11,7 +11,7 @@ from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import BadConfig, Forbidden
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine import assistants
+from llamphouse_server.engine.agents import assistants
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response

@@ -6,7 +6,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.openai import files
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.engine.output import unfenced
+from llamphouse_server.engine.loop.output import unfenced
 from llamphouse_server.models.dialect import data_url
 
 _STOPS = {

@@ -8,9 +8,9 @@ from llamphouse_server.api.assistants import assistants, objects
 from llamphouse_server.api.assistants.asking import LIMITS
 from llamphouse_server.api.openai import files
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import thread_runs
+from llamphouse_server.engine.agents.setup import Setup, setup_of
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.setup import Setup, setup_of
+from llamphouse_server.engine.threads import thread_runs
 from llamphouse_server.store.interface import dump
 
 APPROVAL, QUESTION = "llamphouse_approval", "llamphouse_question"

@@ -13,7 +13,8 @@ from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Busy, Invalid, NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.runs import AT_REST, FINAL, Run
-from llamphouse_server.engine import reports, thread_runs
+from llamphouse_server.engine import reports
+from llamphouse_server.engine.threads import thread_runs
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, Response, json_response
 from llamphouse_server.store import events

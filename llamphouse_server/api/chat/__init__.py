@@ -13,7 +13,7 @@ from llamphouse_server.domain.agents import Declared
 from llamphouse_server.domain.errors import Fault, NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import resent
+from llamphouse_server.engine.threads import resent
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, json_response
 

@@ -9,7 +9,7 @@ from llamphouse_server.api.openai.retelling import News, Retelling, Withdrawn
 from llamphouse_server.domain.errors import Conflict
 from llamphouse_server.domain.events import Event, spoken
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine.imported import handed_calls
+from llamphouse_server.engine.threads.imported import handed_calls
 
 BETWEEN_MESSAGES = "\n\n"
 

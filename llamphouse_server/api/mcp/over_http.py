@@ -12,7 +12,7 @@ from llamphouse_server.api.mcp.calling import Call
 from llamphouse_server.api.mcp.methods import Client
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import Fault
-from llamphouse_server.engine.setup import digest
+from llamphouse_server.engine.agents.setup import digest
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, Response, json_response
 from llamphouse_server.rpc import mcp, messages

@@ -18,9 +18,9 @@ from llamphouse_server.api.responses.stream import Stream
 from llamphouse_server.api.site import Site, Visit
 from llamphouse_server.domain.errors import Fault, Invalid
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine import branches, conversations, pauses
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.engine.pauses import Part
+from llamphouse_server.engine.threads import branches, conversations, pauses
+from llamphouse_server.engine.threads.pauses import Part
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import EventStream, json_response
 from llamphouse_server.store.interface import Tx

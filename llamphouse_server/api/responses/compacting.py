@@ -6,7 +6,7 @@ from llamphouse_server.api.responses import finding, items, request
 from llamphouse_server.api.responses.response import usage_object
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.engine import compacted
+from llamphouse_server.engine.threads import compacted
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
 

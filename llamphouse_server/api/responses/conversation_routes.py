@@ -13,8 +13,8 @@ from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import conversations, imported
 from llamphouse_server.engine.lifecycle import Lifecycle
+from llamphouse_server.engine.threads import conversations, imported
 from llamphouse_server.http.asgi import App
 from llamphouse_server.http.messages import json_response
 from llamphouse_server.store.interface import Tx

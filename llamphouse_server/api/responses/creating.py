@@ -7,9 +7,9 @@ from llamphouse_server.api.responses import finding, items, request
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Caller
-from llamphouse_server.engine import branches, conversations, imported, pauses
-from llamphouse_server.engine.branches import Origin
-from llamphouse_server.engine.pauses import Part
+from llamphouse_server.engine.threads import branches, conversations, imported, pauses
+from llamphouse_server.engine.threads.branches import Origin
+from llamphouse_server.engine.threads.pauses import Part
 from llamphouse_server.store import turns
 from llamphouse_server.store.interface import Tx
 

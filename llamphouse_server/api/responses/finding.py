@@ -12,8 +12,8 @@ from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import compacted, conversations, pauses
-from llamphouse_server.engine.pauses import Part
+from llamphouse_server.engine.threads import compacted, conversations, pauses
+from llamphouse_server.engine.threads.pauses import Part
 from llamphouse_server.store import runs
 from llamphouse_server.store.interface import Tx
 

@@ -6,7 +6,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.openai import asking, files, reading
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Call, Message
-from llamphouse_server.engine import imported
+from llamphouse_server.engine.threads import imported
 
 # An agent keeps its own reasoning, approvals and searches, so these add nothing to a history.
 PASSED_OVER = ("reasoning", "mcp_approval_request", "mcp_approval_response", "file_search_call")

@@ -11,8 +11,8 @@ from llamphouse_server.domain.fields import storable
 from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import conversations, imported
-from llamphouse_server.engine.pauses import Part
+from llamphouse_server.engine.threads import conversations, imported
+from llamphouse_server.engine.threads.pauses import Part
 from llamphouse_server.models.dialect import data_url
 from llamphouse_server.store import listings, messages, pages
 from llamphouse_server.store.interface import Tx

@@ -12,9 +12,9 @@ from llamphouse_server.api.responses import items
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.events import Event, message_id, spoken
 from llamphouse_server.domain.runs import SEQ_BLOCK, Run
-from llamphouse_server.engine import pauses
-from llamphouse_server.engine.imported import handed_calls
-from llamphouse_server.engine.pauses import Part
+from llamphouse_server.engine.threads import pauses
+from llamphouse_server.engine.threads.imported import handed_calls
+from llamphouse_server.engine.threads.pauses import Part
 from llamphouse_server.store.interface import dump
 
 UNSET: Json = {

@@ -7,7 +7,7 @@ from llamphouse_server.api.openai.errors import error_body
 from llamphouse_server.api.openai.retelling import Withdrawn
 from llamphouse_server.api.responses.response import Response
 from llamphouse_server.domain.errors import Conflict, Fault
-from llamphouse_server.engine.pauses import Part
+from llamphouse_server.engine.threads.pauses import Part
 
 _FRAME = b'event: %b\ndata: {"type":"%b","sequence_number":%d,%b\n\n'
 

@@ -9,7 +9,8 @@ from llamphouse_server.compass.operator import asking
 from llamphouse_server.compass.operator.runs import summary
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import conversations, reports
+from llamphouse_server.engine import reports
+from llamphouse_server.engine.threads import conversations
 from llamphouse_server.store import messages, runs, survey
 from llamphouse_server.store.interface import Tx
 

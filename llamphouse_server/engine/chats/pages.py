@@ -4,8 +4,9 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import FINAL, Run
 from llamphouse_server.domain.threads import Thread
-from llamphouse_server.engine import conversations, reports
+from llamphouse_server.engine import reports
 from llamphouse_server.engine.chats import filing
+from llamphouse_server.engine.threads import conversations
 from llamphouse_server.store import held, messages, runs
 from llamphouse_server.store.interface import Tx
 from llamphouse_server.store.pages import Window

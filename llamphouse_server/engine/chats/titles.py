@@ -6,10 +6,10 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Run
-from llamphouse_server.engine import conversations
+from llamphouse_server.engine.agents.setup import setup_of
 from llamphouse_server.engine.chats import filing
 from llamphouse_server.engine.engine import Engine
-from llamphouse_server.engine.setup import setup_of
+from llamphouse_server.engine.threads import conversations
 from llamphouse_server.models import calling
 from llamphouse_server.models.interface import Prompt, SilentListener
 from llamphouse_server.store import runs

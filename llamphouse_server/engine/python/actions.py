@@ -12,11 +12,11 @@ from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Step
-from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.python import bridge
 from llamphouse_server.engine.python.replay import Action, plain
 from llamphouse_server.engine.python.session import Session
 from llamphouse_server.engine.python.steps import OutcomeUnknown
+from llamphouse_server.engine.workers.attempt import Entry
 
 
 async def add_message(session: Session, message: Message) -> Message:

@@ -15,7 +15,7 @@ from llamphouse_server.store import records
 from llamphouse_server.store.interface import Database, acting_for
 
 if TYPE_CHECKING:
-    from llamphouse_server.engine.functions import Functions
+    from llamphouse_server.engine.hosts.functions import Functions
     from llamphouse_server.engine.python.context import Context
 
 # Stored values are the operator's, and hold for every owner's runs.
@@ -125,7 +125,7 @@ class Program:
 
     @cached_property
     def functions(self) -> "Functions":
-        from llamphouse_server.engine.functions import Functions
+        from llamphouse_server.engine.hosts.functions import Functions
 
         return Functions(filter(callable, self.agent.tools or ()), "code")
 

@@ -12,10 +12,10 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.events import Event, spoken
 from llamphouse_server.domain.runs import Run, Step
 from llamphouse_server.engine import reports
-from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.children import ChildFailed, Errand, failure_of
 from llamphouse_server.engine.python.bridge import across, anywhere
 from llamphouse_server.engine.python.session import Session
+from llamphouse_server.engine.workers.attempt import Entry
 
 
 class ChildCall:

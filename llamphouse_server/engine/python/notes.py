@@ -9,7 +9,6 @@ from llamphouse.tools.results import to_json
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Call
-from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.lifecycle import Lifecycle
 from llamphouse_server.engine.python.bridge import anywhere
 from llamphouse_server.engine.python.situation import Situation
@@ -21,6 +20,7 @@ from llamphouse_server.engine.python.views import (
     ThreadView,
     ToolOutput,
 )
+from llamphouse_server.engine.workers.attempt import Entry
 from llamphouse_server.store import messages, runs, threads
 
 

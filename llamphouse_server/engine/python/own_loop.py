@@ -12,7 +12,7 @@ from llamphouse_server.domain.requests import Overrides
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec, read_tool
 from llamphouse_server.engine.children import Errand
-from llamphouse_server.engine.functions import Functions
+from llamphouse_server.engine.hosts.functions import Functions
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.python import actions
 from llamphouse_server.engine.python.child_call import ChildCall

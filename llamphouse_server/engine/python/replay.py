@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.runs import Step
-from llamphouse_server.engine.setup import digest
+from llamphouse_server.engine.agents.setup import digest
 
 # How long an action that is not in the journal waits for one that is, and that may be only late.
 RIVAL_SECONDS = 2.0

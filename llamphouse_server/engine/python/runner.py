@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.messages import Call
-from llamphouse_server.engine import output
-from llamphouse_server.engine.attempt import Entry
-from llamphouse_server.engine.calls import Calls
 from llamphouse_server.engine.children import Children
 from llamphouse_server.engine.journal import Journal
+from llamphouse_server.engine.loop import output
+from llamphouse_server.engine.loop.calls import Calls
 from llamphouse_server.engine.python import bridge, tool_results
 from llamphouse_server.engine.python.agent import Program
 from llamphouse_server.engine.python.context import Context
 from llamphouse_server.engine.python.session import Session
 from llamphouse_server.engine.python.steps import current
+from llamphouse_server.engine.workers.attempt import Entry
 from llamphouse_server.store import events
 
 if TYPE_CHECKING:

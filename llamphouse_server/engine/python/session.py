@@ -10,14 +10,14 @@ from llamphouse_server.domain.errors import StoreFailure
 from llamphouse_server.domain.events import Event
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Step
-from llamphouse_server.engine.attempt import Attempt, Entry, Superseded
 from llamphouse_server.engine.children import Children
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.python.agent import Program
 from llamphouse_server.engine.python.lifetime import Lifetime
 from llamphouse_server.engine.python.replay import Action, Diverged, Replay, enclosing_steps
 from llamphouse_server.engine.python.speech import Speech
-from llamphouse_server.engine.scheduler import OverBudget
+from llamphouse_server.engine.workers.attempt import Attempt, Entry, Superseded
+from llamphouse_server.engine.workers.scheduler import OverBudget
 from llamphouse_server.store import messages
 from llamphouse_server.store.interface import dump
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from llamphouse_server.domain.events import Event, unfinished_text
 from llamphouse_server.domain.messages import Message
-from llamphouse_server.engine.attempt import Attempt
+from llamphouse_server.engine.workers.attempt import Attempt
 
 
 class Speech:

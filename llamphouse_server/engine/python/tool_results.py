@@ -8,11 +8,11 @@ from llamphouse.wire.ids import new_id
 from llamphouse_server.domain.messages import Call, Message
 from llamphouse_server.domain.tools import as_legal_name, legal_name
 from llamphouse_server.engine import history
-from llamphouse_server.engine.attempt import Entry
-from llamphouse_server.engine.calls import arguments_of
+from llamphouse_server.engine.loop.calls import arguments_of
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.python.session import Session
 from llamphouse_server.engine.python.views import ToolOutput
+from llamphouse_server.engine.workers.attempt import Entry
 from llamphouse_server.store import messages
 from llamphouse_server.store.interface import dump
 

@@ -22,11 +22,11 @@ from llamphouse_server.engine.a2a.objects import (
     text_of,
 )
 from llamphouse_server.engine.a2a.tasks import joined
+from llamphouse_server.engine.agents.setup import digest
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.remote.a2a_link import Link
 from llamphouse_server.engine.remote.entry import Declaration
 from llamphouse_server.engine.remote.turn import Turn, part_with
-from llamphouse_server.engine.setup import digest
 from llamphouse_server.rpc.messages import RpcError
 from llamphouse_server.store import runs
 from llamphouse_server.store.interface import dump

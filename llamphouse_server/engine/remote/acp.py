@@ -9,11 +9,11 @@ from llamphouse_server.domain.errors import BadConfig, Invalid
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.messages import Usage
 from llamphouse_server.domain.runs import Step
-from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.remote.acp_link import CANCELLED, Link
 from llamphouse_server.engine.remote.entry import Declaration
 from llamphouse_server.engine.remote.turn import Turn, part_with
+from llamphouse_server.engine.workers.attempt import Entry
 from llamphouse_server.models.usages import tokens
 from llamphouse_server.rpc.messages import RpcError
 from llamphouse_server.rpc.peer import Lost

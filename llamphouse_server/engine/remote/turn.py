@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.messages import Message
-from llamphouse_server.engine import output
-from llamphouse_server.engine.attempt import Entry
 from llamphouse_server.engine.journal import Journal
 from llamphouse_server.engine.lifecycle import Lifecycle
+from llamphouse_server.engine.loop import output
+from llamphouse_server.engine.workers.attempt import Entry
 from llamphouse_server.store import messages, records
 from llamphouse_server.store.interface import dump
 

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from llamphouse_server.domain.errors import Unavailable
 from llamphouse_server.domain.owners import MEMBER
-from llamphouse_server.engine.setup import digest
+from llamphouse_server.engine.agents.setup import digest
 from llamphouse_server.knowledge.terms import terms
 from llamphouse_server.store import recall_index
 from llamphouse_server.store.interface import Database, dump, load

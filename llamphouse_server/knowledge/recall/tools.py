@@ -10,9 +10,9 @@ from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.fields import storable
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.engine.outcomes import Outcome
 from llamphouse_server.engine.reports import DIGEST_RULE
-from llamphouse_server.engine.toolsets import Offer
 from llamphouse_server.knowledge.recall import indexing, ranking
 from llamphouse_server.knowledge.recall.digest import day
 from llamphouse_server.knowledge.recall.reach import reach_of

@@ -14,7 +14,7 @@ import psycopg
 from llamphouse_server.knowledge.tables import results
 from llamphouse_server.knowledge.tables.options import Unreadable
 from llamphouse_server.knowledge.tables.results import quoted
-from llamphouse_server.store.postgres_schema import SCHEMA
+from llamphouse_server.store.postgres.schema import SCHEMA
 from llamphouse_server.tools.files.confined import Root
 
 # Of every role that it could become, as a SELECT can call set_config('role', …).

@@ -15,15 +15,15 @@ from llamphouse_server.domain.errors import BadConfig
 from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
-from llamphouse_server.engine.functions import Functions
+from llamphouse_server.engine.agents.setup import digest
+from llamphouse_server.engine.hosts.functions import Functions
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.setup import digest
-from llamphouse_server.engine.toolsets import Offer
 from llamphouse_server.knowledge.tables import results
 from llamphouse_server.knowledge.tables.options import read_options
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.models.sources import Sources
-from llamphouse_server.store.postgres_url import PostgresDataStore
+from llamphouse_server.store.postgres.url import PostgresDataStore
 from llamphouse_server.tools import processes
 from llamphouse_server.tools.registry import Premises
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.engine import schema_check
+from llamphouse_server.engine.schemas import schema_check
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.rpc import mcp
 from llamphouse_server.store.interface import dump

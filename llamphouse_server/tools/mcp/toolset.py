@@ -8,8 +8,8 @@ from llamphouse_server.domain.fields import nearest
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine import outcomes
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.toolsets import Offer
 from llamphouse_server.tools.mcp.config import read_config
 from llamphouse_server.tools.mcp.server import Server
 from llamphouse_server.tools.registry import Premises

@@ -15,8 +15,8 @@ from llamphouse.errors import ToolError
 from llamphouse.wire import strict_json
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.engine import outcomes
+from llamphouse_server.engine.hosts.relay import outcome_of
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.relay import outcome_of
 from llamphouse_server.models.redaction import Secrets
 from llamphouse_server.tools import processes
 from llamphouse_server.tools.ends import Ends

@@ -11,8 +11,8 @@ from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.tools import ToolSpec
 from llamphouse_server.engine import outcomes
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.engine.outcomes import Outcome
-from llamphouse_server.engine.toolsets import Offer
 from llamphouse_server.tools.built_in import BuiltIns, grants_of
 from llamphouse_server.tools.registry import Premises, tool_file_names, tools_folder
 from llamphouse_server.tools.tool_files import sandbox

@@ -6,7 +6,7 @@ from llamphouse.errors import ToolError
 from llamphouse.tools.definition import tool
 from llamphouse.wire.client import HttpClient, HttpError
 from llamphouse_server.domain.agents import Declared
-from llamphouse_server.engine.toolsets import Offer
+from llamphouse_server.engine.hosts.toolsets import Offer
 from llamphouse_server.tools.built_in import BuiltIns
 from llamphouse_server.tools.registry import Premises
 from llamphouse_server.tools.web import pages

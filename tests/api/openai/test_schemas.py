@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from llamphouse_server.engine.schema_check import problems
+from llamphouse_server.engine.schemas.schema_check import problems
 
 NAMES, SMALL = st.sampled_from("ab"), st.integers(0, 2)
 SCALARS = st.none() | st.booleans() | SMALL | st.sampled_from([0.5, 1.0, "", "a", "ab"])

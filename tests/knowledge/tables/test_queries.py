@@ -102,7 +102,7 @@ def test_memory_is_capped(local, analyst):
 
 def test_time_is_capped(tmp_path, postgres, monkeypatch):
     from llamphouse_server.knowledge.tables.in_postgres import Server
-    from llamphouse_server.store.postgres_url import PostgresDataStore
+    from llamphouse_server.store.postgres.url import PostgresDataStore
 
     monkeypatch.setattr(results, "SECONDS", 1)
     sqlite_file(tmp_path / "shop.db")

@@ -1,0 +1,1 @@
+"""Which agents a caller has, and what a run gets of one."""

@@ -1,0 +1,1 @@
+"""Removing what is old, or one person's."""

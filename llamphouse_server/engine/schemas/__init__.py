@@ -1,0 +1,1 @@
+"""Checking a value by a JSON Schema."""
