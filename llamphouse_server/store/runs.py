@@ -33,17 +33,8 @@ def save(tx: Tx, run: Run) -> None:
 
 def save_progress(tx: Tx, run: Run) -> None:
     """All that a running run changes by itself. Unlike `save`, it touches no index."""
-    sql = "UPDATE runs SET result = ?, recoveries = ? WHERE owner = ? AND id = ?"
-    tx.execute(sql, (dump(run.result), run.recoveries, *run.key))
-
-
-def renew(tx: Tx, run: Run, fence: int) -> bool:
-    """Extend the lease, unless the run has changed hands since it had `fence`."""
-    sql = (
-        "UPDATE runs SET lease_until = ?"
-        " WHERE owner = ? AND id = ? AND fence = ? AND status = 'running'"
-    )
-    return bool(tx.execute(sql, (run.lease_until, *run.key, fence)).rowcount)
+    sql = "UPDATE runs SET result = ?, recoveries = ?, lease_until = ? WHERE owner = ? AND id = ?"
+    tx.execute(sql, (dump(run.result), run.recoveries, run.lease_until, *run.key))
 
 
 def get(tx: Tx, owner: str, id: str) -> Run | None:

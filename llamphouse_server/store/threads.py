@@ -6,17 +6,30 @@ from collections.abc import Collection
 from llamphouse.wire.ids import new_id
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.domain.fields import LARGEST
+from llamphouse_server.domain.runs import Run
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.store.interface import Row, Tx, dump, load
 
-_SELECT = (
-    "SELECT owner, id, agent, name, person, created_at, updated_at, turns, tail, floor, version,"
-    " parent, extra FROM threads WHERE owner = ?"
+_COLUMNS = (
+    *("owner", "id", "agent", "name", "person", "created_at", "updated_at"),
+    *("turns", "tail", "floor", "version", "parent", "extra"),
+)
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM threads WHERE owner = ?"
+_OF_HELD_RUN = (
+    f"SELECT t.{', t.'.join(_COLUMNS)} FROM threads t, runs r WHERE t.owner = ? AND t.id = ?"
+    " AND r.owner = t.owner AND r.id = ? AND r.fence = ? AND r.status = 'running'"
 )
 
 
 def get(tx: Tx, owner: str, id: str, *, lock: bool = False) -> Thread | None:
     row = tx.execute(f"{_SELECT} AND id = ?{tx.for_update * lock}", (owner, id)).fetchone()
+    return _thread(row) if row else None
+
+
+def of_held_run(tx: Tx, run: Run, fence: int) -> Thread | None:
+    """Locked, and then the run; unless the run has changed hands since it had `fence`."""
+    values = run.owner, run.thread, run.id, fence
+    row = tx.execute(_OF_HELD_RUN + tx.for_update, values).fetchone()
     return _thread(row) if row else None
 
 

@@ -5,14 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import Run, Step, Wait
 from llamphouse_server.domain.threads import Thread
 from llamphouse_server.engine import reports
 from llamphouse_server.engine.feed import Feed
 from llamphouse_server.engine.lifecycle import Lifecycle
-from llamphouse_server.store import events, messages, runs, steps, waits
+from llamphouse_server.store import events, messages, steps, threads, waits
 from llamphouse_server.store.interface import Disconnected, acting_for
 
 if TYPE_CHECKING:
@@ -115,14 +114,10 @@ class Attempt:
             run = self.run
             if self._in_doubt:  # A later write must not land without the one before it.
                 raise Disconnected("the connection to the database was lost during a write")
-            try:
-                thread = life.thread(run.owner, run.thread)
-            except NotFound:
-                raise Superseded from None
-            run.lease_until = life.worker.lease()
-            if not runs.renew(life.tx, run, self.fence):
+            if not (thread := threads.of_held_run(life.tx, run, self.fence)):
                 raise Superseded
-            self.thread = thread
+            self.thread = life.locked[thread.id] = thread
+            run.lease_until = life.worker.lease()
             return work(life)
 
         def doubt() -> None:
