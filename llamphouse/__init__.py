@@ -45,7 +45,9 @@ if not TYPE_CHECKING:
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(import_module(f"llamphouse.{module}"), name)
-        if not name.startswith("_") and name in (core := import_module("llamphouse.core")).__all__:
+        # `from llamphouse import system` asks here too, and should not load `core`.
+        is_inner = name.startswith("_") or name in ("system", "types")
+        if not is_inner and name in (core := import_module("llamphouse.core")).__all__:
             return getattr(core, name)
         raise AttributeError(f"module 'llamphouse' has no attribute '{name}'")
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, TypeVar
 from llamphouse.wire import trace_context
 from llamphouse.wire.client import HttpClient
 from llamphouse.wire.strict_json import Json
-from llamphouse_server.access.allowlist import check_allowed
 from llamphouse_server.domain.errors import Invalid, StoreFailure, Unavailable
 from llamphouse_server.domain.limits import Limits
 from llamphouse_server.domain.messages import Message
@@ -139,6 +138,8 @@ class Engine:
             raise Unavailable("the server is stopping; send the message again")
         for name in ("tools_url", "callback"):
             if url := getattr(ask, name):
+                from llamphouse_server.access.allowlist import check_allowed
+
                 check_allowed(caller, name, url)
         setup, ask = await self.prepare(caller, roster, ask)
         if ask.on_busy == "interrupt":

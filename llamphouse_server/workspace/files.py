@@ -15,8 +15,8 @@ AGENT_SUFFIX = ".agent.json"
 
 # A string or a comment that is never closed matches too, or each would be read to the end again.
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+_COMMENT = "(?s)" + _STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)"
+_TRAILING_COMMA = _STRING + r"|,(?=\s*[\]}])"
 # By the character at which the parser stopped.
 _REMEDIES = {
     "\\": "; in a path write / or \\\\",
@@ -65,7 +65,7 @@ def _read(dot: str, name: str) -> Fields:
             data = file.read()
         text = data.decode(json.detect_encoding(data))
         for extra in (_COMMENT, _TRAILING_COMMA):
-            text = extra.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+            text = re.sub(extra, lambda found: found[1] or re.sub(".", " ", found[0]), text)
         value = json.loads(
             text, object_pairs_hook=_each_key_once, parse_float=finite, parse_constant=finite
         )

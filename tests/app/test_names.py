@@ -64,7 +64,7 @@ def test_type_checkers_see_exactly_the_names_that_load():
     ("code", "unused"),
     [
         ("import llamphouse.core.adapters.a2a", ["llamphouse_server"]),
-        ("from llamphouse import *", ["llamphouse_server"]),
+        ("from llamphouse import *", ["llamphouse_server", "llamphouse.core"]),
         (
             "from llamphouse import LLAMPHouse; LLAMPHouse()",
             ["authenticators", "store.memory", "triggers", "api.a2a", "engine.python", "reloading"],
