@@ -78,8 +78,9 @@ def _flaws(lampson, text, events):
         for event in lampson.resume(last["run"]):
             stored += [event] * (event["seq"] <= last["seq"])
     except LampsonError as error:
-        # A run that its killed app never came back for ends at its timeout.
-        if error.code != "timeout" or last["kind"] == "done":
+        # A run that its killed app never came back for lingers, until its timeout or until later
+        # kills have used up its recoveries.
+        if error.code not in ("timeout", "crash_loop") or last["kind"] == "done":
             yield f"failed ({error})"
     seen, kept = ([e for e in each if e["kind"] in STORED_FIRST] for each in (events, stored))
     if seen != kept:
