@@ -28,7 +28,8 @@ async def check(engine: "Engine", run: Run, value: Any) -> str | None:
     if "output" not in run.request:
         return None
     if "checks_output" in run.request:
-        request = {"call_id": new_id("call"), "name": OUTPUT_CHECK, "args": {"value": value}}
+        args = {"value": value}
+        request = {"call_id": new_id("call"), "name": OUTPUT_CHECK, "args": args, "ctx": {}}
         verdict = await engine.checker(run).call(run, CHECK, request)
         # With no client to ask it passes here. Whoever reads the result checks it again.
         if verdict.status == "done" and verdict.value:

@@ -79,11 +79,12 @@ def test_every_reply_error_and_event_matches_its_schema(served, model):
         do(name, {"approved": False, "reason": "No."}, approval=approval["id"])
         do(name, {"approved": True}, approval=approval["id"], status=409)
     do("receipt", run=waiting["run"])
-    with api.open("POST", "/messages/stream", {"text": "stock", "tools": [STOCK]}) as stream:
-        request = until("tool_request", events_in(stream))
-        do.check(request, {"$ref": "#/components/schemas/Event"})
-        do("tool_result", {"output": 3}, call_id=request["data"]["call_id"])
-        until("done", events_in(stream))
+    for asked in {"text": "stock", "tools": [STOCK]}, {"text": "hi", "output": {"type": "string"}}:
+        with api.open("POST", "/messages/stream", asked) as stream:
+            request = until("tool_request", events_in(stream))
+            do.check(request, {"$ref": "#/components/schemas/Event"})
+            do("tool_result", {"output": 0}, call_id=request["data"]["call_id"])
+            until("done", events_in(stream))
     assert do("ask", {"text": "handover_to_shop", "to": "desk"})["data"]["answered_by"]
     asking = do("ask", {"text": "hi", "to": "lasting", "config": {"greeting": "Hi"}})["data"]
     assert asking["questions"]
