@@ -149,3 +149,7 @@ def test_the_rarer_keywords_agree_with_a_whole_validator():
         whole = jsonschema.Draft202012Validator(schema := some_schema(rng))
         for value in (some_value(rng) for _ in range(5)):
             assert (not problems(schema, value)) == whole.is_valid(value), (schema, value)
+
+
+def test_a_pattern_of_surrogate_pairs_fails_no_emoji():
+    assert problems({"pattern": r"^\ud83d[\ude00-\ude4f]$"}, "🙂") == []

@@ -61,6 +61,8 @@ def found(pattern: str, text: str, spend: Callable[[int], None]) -> bool | None:
 
 @lru_cache(maxsize=256)
 def _compiled(pattern: str) -> Part | None:
+    if re.search(r"\\u[dD][89abAB]", pattern):  # It counts in UTF-16's halves, and we do not.
+        return None
     tokens = iter([*_TOKEN.findall(pattern.removeprefix("(?i)")), ")"])
     try:
         whole = _group(tokens, re.ASCII | re.IGNORECASE * pattern.startswith("(?i)"))
