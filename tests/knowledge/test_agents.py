@@ -71,7 +71,7 @@ def test_a_protected_folder_is_no_space(local, path):
 
 def test_each_file_is_found_or_named(local):
     files = {
-        "docs/solid.txt": "x" * 2**20,
+        "docs/solid.txt": "x-" * 2**19 + "otter",
         "docs/wide.txt": "walrus".encode("utf-16"),
         "docs/old.txt": "café".encode("latin-1"),
         "docs/broken.pdf": pdf("One")[:200],
@@ -84,6 +84,7 @@ def test_each_file_is_found_or_named(local):
     assert named == ["docs/broken.pdf", "docs/old.txt", "docs/scan.pdf", "docs:"]
     found = use("knowledge_search", query="walrus")
     assert "kb://docs/wide.txt:1-1" in found and "kb://docs/old.txt is not UTF-8" in found
+    assert "kb://docs/solid.txt:1-1" in use("knowledge_search", query="otter")
 
 
 def test_a_missing_extra_is_named_until_it_is_installed(local):

@@ -53,6 +53,15 @@ def test_a_card_has_the_public_address(tmp_path):
     assert asyncio.run(configured) == "https://shop.test/a/w/default/api"
 
 
+def test_a_server_on_all_interfaces_gives_its_proxys_address(served):
+    served.key("a")
+    port = served.serve("--host", "0.0.0.0", "--trusted-proxy", "127.0.0.1").port
+    said = {"Proto": "https", "Host": "shop.test", "Prefix": "/agents"}
+    forwarded = {f"X-Forwarded-{name}": value for name, value in said.items()}
+    card = Api(port, prefix="").get(CARD, headers=forwarded).json
+    assert card["url"] == "https://shop.test/agents"
+
+
 class Unexplained(BaseAuth):
     def authenticate(self, request):
         return request.headers.get("x-shop") == "open"
