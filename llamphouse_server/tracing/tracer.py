@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from llamphouse.wire import trace_context
 from llamphouse.wire.client import HttpClient, Response
+from llamphouse_server.domain.errors import NotFound
 from llamphouse_server.domain.messages import Message
 from llamphouse_server.domain.runs import FINAL, Run, Step
 from llamphouse_server.engine.agents.setup import Setup, setup_of
@@ -73,6 +74,7 @@ class Tracer:
         self._exporter = settings.collector and Exporter(settings.collector, settings.resource)
         self._unread: deque[Run] = deque(maxlen=MOST_UNREAD)
         self._reading: asyncio.Task[None] | None = None
+        self._turn = asyncio.Lock()
         if self._exporter or store:
             engine.scheduler.on_moved.append(self._note)
 
@@ -106,6 +108,10 @@ class Tracer:
                 with suppress(RuntimeError):  # A thread may outlive the loop.
                     self._loop.call_soon_threadsafe(self._exporter.add, encoded)
 
+    async def catch_up(self) -> None:
+        """Read the journals of the runs that have ended here, before one of them is deleted."""
+        await asyncio.shield(self._read_due())
+
     async def close(self) -> None:
         if self._reading:
             await asyncio.wait([self._reading], timeout=PARTING_SECONDS)
@@ -118,26 +124,34 @@ class Tracer:
         return _origin(run)[1] if is_excluded else _id(run, "")
 
     def _note(self, run: Run) -> None:
-        """The journal is read at once, since a run that is not to be kept is about to go."""
         if run.status in FINAL and _origin(run)[2] & SAMPLED:
             self._unread.append(run)
             self._reading = self._reading or self._loop.create_task(self._read_all())
 
     async def _read_all(self) -> None:
-        database = self._engine.database
-        with acting_for(EVERYONE):
-            while self._unread:
-                runs = [self._unread.popleft() for _ in range(min(len(self._unread), RUNS_A_READ))]
-                try:
-                    for ended in await database.read(partial(self._read, runs=runs)):
-                        with suppress(ValueError):  # Its setup has been deleted with it.
-                            ended = ended._replace(setup=await setup_of(database, ended.run))
-                        for span in self._spans(ended):
-                            span.state = _state(ended.run)
-                            self.record(span)
-                except Exception:
-                    log.exception("the spans of %d runs are lost", len(runs))
+        while self._unread:
+            await self._read_due()
         self._reading = None
+
+    async def _read_due(self) -> None:
+        async with self._turn:
+            due = list(self._unread)
+            self._unread.clear()
+            with acting_for(EVERYONE):
+                for start in range(0, len(due), RUNS_A_READ):
+                    await self._trace(due[start : start + RUNS_A_READ])
+
+    async def _trace(self, runs: list[Run]) -> None:
+        database = self._engine.database
+        try:
+            for ended in await database.read(partial(self._read, runs=runs)):
+                with suppress(NotFound):  # Its setup has been deleted with it.
+                    ended = ended._replace(setup=await setup_of(database, ended.run))
+                for span in self._spans(ended):
+                    span.state = _state(ended.run)
+                    self.record(span)
+        except Exception:
+            log.exception("the spans of %d runs are lost", len(runs))
 
     def _read(self, tx: Tx, runs: list[Run]) -> list[_Ended]:
         def said(run: Run) -> list[Message]:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from wsgiref.simple_server import make_server
 
@@ -206,3 +207,19 @@ def test_a_trace_goes_on_through_a2a(make_stage, model, collector):
     assert near.client().ask("hi", agent="away")["text"] == "From afar."
     [here], [there] = collector.named("invoke_agent away"), collector.named("invoke_agent default")
     assert (there.trace, there.parent, here.raw.kind) == (here.trace, here.id, 3)
+
+
+def test_a_run_that_is_not_kept_still_has_its_spans(served, model, collector):
+    served.env |= collector.env
+    model.default = "Hi."
+    port = served.serve().port
+
+    def ask(number):
+        body = {"model": "default", "input": "hi", "instructions": f"{number}", "store": False}
+        return Api(port, prefix="").send("POST", "/v1/responses", body).status
+
+    with ThreadPoolExecutor(16) as pool:
+        assert set(pool.map(ask, range(200))) == {200}
+    served.server.stop()
+    assert "are lost" not in served.server.output
+    assert len(collector.named("invoke_agent")) == len(collector.named("chat ")) == 200

@@ -161,5 +161,7 @@ async def _frames(
 
 async def _discard(visit: Visit, part: Part, response: Response) -> None:
     if not response.body["store"]:
+        if tracer := visit.engine.tracer:
+            await tracer.catch_up()
         with suppress(Fault):  # Then the server's sweep removes it.
             await visit.engine.transact(partial(branches.discard, run=part.run))
