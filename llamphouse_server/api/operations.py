@@ -10,7 +10,7 @@ from llamphouse.wire.routes import OUTPUT_CHECK
 from llamphouse.wire.strict_json import Json, encode
 from llamphouse_server.domain.errors import Fault
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.messages import Message, read_image
+from llamphouse_server.domain.messages import Message, read_text_and_images
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.domain.requests import Address, Ask, Decision, read_ctx
 from llamphouse_server.domain.runs import Run
@@ -64,9 +64,7 @@ class Following(NamedTuple):
 async def ask(request: Request) -> Following:
     fields = request.fields
     fields.only(ASK_KEYS)
-    text, images = fields.require("text", str), tuple(map(read_image, fields.children("images")))
-    if not (text.strip() or images):
-        fields.refuse("text", "is blank; send some text or an image")
+    text, images = read_text_and_images(fields)
     if (run := fields.get("run", str)) and not re.fullmatch(r"run_[0-9a-f]{32}", run):
         fields.refuse("run", "must be run_ and 32 hex digits; leave it out to be given one")
     if parent := fields.get("traceparent", str):

@@ -12,6 +12,7 @@ from llamphouse_server.access.gate import Gate
 from llamphouse_server.access.stays import Stay
 from llamphouse_server.api.operations import refusal
 from llamphouse_server.domain.errors import Fault, NotFound, RateLimited, Unauthorized
+from llamphouse_server.domain.fields import Fields
 from llamphouse_server.domain.owners import Caller
 from llamphouse_server.engine.engine import Engine
 from llamphouse_server.http.asgi import App, Message, Receive, Scope, Send
@@ -44,16 +45,23 @@ class Visit(NamedTuple):
         size, depth = self.engine.limits.body_bytes, self.engine.limits.json_depth
         return await self.request.json(size, depth) if await self.request.body(size) else {}
 
+    def named(self, name: str) -> str:
+        """An id in the path."""
+        return Fields(self.request.params, "the path").name(name) or ""
+
+    def forwarded(self, name: str) -> str:
+        """An X-Forwarded header, which counts only if a trusted proxy sent it."""
+        is_trusted = self.request.client in self.site.trusted_proxies
+        return self.request.headers.get(f"x-forwarded-{name}", "") if is_trusted else ""
+
     @property
     def base_url(self) -> str:
         """Where the world reaches the application: as configured, or as a trusted proxy says."""
         if self.site.public_url:
             return self.site.public_url.rstrip("/")
         request = self.request
-        said = request.headers if request.client in self.site.trusted_proxies else {}
         scheme, host, prefix = (
-            said.get(f"x-forwarded-{name}", "").partition(",")[0].strip()
-            for name in ("proto", "host", "prefix")
+            self.forwarded(name).partition(",")[0].strip() for name in ("proto", "host", "prefix")
         )
         origin = f"{scheme or request.scope['scheme']}://{host or request.headers.get('host', '')}"
         return f"{origin}{prefix.rstrip('/')}{request.scope.get('root_path', '').rstrip('/')}"

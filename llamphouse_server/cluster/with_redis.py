@@ -20,7 +20,7 @@ async def join(
     """Call this before the engine starts."""
     if isinstance(engine.database, SqliteDatabase):
         await one_file.insist(place, file, engine)
-    elif postgres and hasattr(engine.database, "notifier"):
+    elif postgres and engine.database.notifier:
         database = cast("PostgresDatabase", engine.database)
         name = postgres.place.rpartition("/")[2]
         database.notifier = RedisNotifier(place, database, name, engine.scheduler)

@@ -86,3 +86,10 @@ def read_image(fields: Fields) -> Image:
     if len(image.data) % 4 or not re.fullmatch(r"[A-Za-z0-9+/]+={0,2}", image.data):
         fields.refuse("data", "must be the image in base64, with no 'data:' before it")
     return image
+
+
+def read_text_and_images(fields: Fields) -> tuple[str, tuple[Image, ...]]:
+    text, images = fields.require("text", str), tuple(map(read_image, fields.children("images")))
+    if not (text.strip() or images):
+        fields.refuse("text", "is blank; send some text or an image")
+    return text, images

@@ -83,6 +83,10 @@ class Notifier(Protocol):
 
 
 class Database(Protocol):
+    @property
+    def notifier(self) -> Notifier | None:
+        """What tells of other processes' writes, in a store that has such a thing."""
+
     def write(
         self, work: Callable[[Tx], T], committed: Hook = None, in_doubt: Hook = None
     ) -> Awaitable[T]:

@@ -21,6 +21,8 @@ class InMemoryDataStore:
 
 
 class MemoryDatabase:
+    notifier = None
+
     def __init__(self, keys_in: str) -> None:
         """API keys are those of the database file `keys_in`, from the moment that it exists."""
         self._loop = asyncio.get_running_loop()

@@ -64,6 +64,8 @@ class _Write(NamedTuple):
 
 
 class SqliteDatabase:
+    notifier = None
+
     def __init__(self, path: str) -> None:
         self._path = path
         self._loop = asyncio.get_running_loop()

@@ -65,7 +65,7 @@ async def open_engine(
     worker = Worker(role, workspace.presence(database), limits.lease_seconds)
     worker.agents, worker.time_out = frozenset(roster.agents), extras.time_out
     worker.slots = extras.slots if role == "server" else None
-    worker.is_picky = bool(worker.slots) or hasattr(database, "notifier")
+    worker.is_picky = bool(worker.slots) or database.notifier is not None
     await database.write(partial(_arrive, worker=worker))
     engine = Engine(database, worker, roster, models, toolsets, http, limits)
     engine.rate = extras.rate

@@ -5,7 +5,7 @@ from functools import partial
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.assistants import objects
-from llamphouse_server.api.assistants.requests import body, named
+from llamphouse_server.api.assistants.requests import body
 from llamphouse_server.api.openai import files, paging, reading
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.agents import Declared
@@ -44,7 +44,7 @@ async def page(visit: Visit) -> App:
 
 
 async def get(visit: Visit) -> App:
-    engine, id = visit.engine, named(visit, "assistant")
+    engine, id = visit.engine, visit.named("assistant")
     if id in engine.roster.agents:
         return json_response(_declared(engine, engine.roster.agent(visit.caller, id)))
     return json_response(_stored(await find(visit, id)))
@@ -74,7 +74,7 @@ def model_of(engine: Engine, agent: Declared | None) -> str:
 
 
 def _own(visit: Visit) -> str:
-    id = named(visit, "assistant")
+    id = visit.named("assistant")
     if id in visit.engine.roster.agents:
         raise Forbidden(
             f"the assistant '{id}' is the operator's, and is read-only here; change its file or"

@@ -19,11 +19,6 @@ async def body(visit: Visit, keys: Collection[str]) -> Fields:
     return fields
 
 
-def named(visit: Visit, name: str) -> str:
-    """An id in the path."""
-    return Fields(visit.request.params, "the path").name(name) or ""
-
-
 def new_metadata(fields: Fields) -> Json:
     """The change to an `extra` that the request asks for."""
     return {"metadata": reading.read_metadata(fields)} if "metadata" in fields.values else {}

@@ -5,7 +5,7 @@ from functools import partial
 
 from llamphouse.wire.strict_json import Json, encode
 from llamphouse_server.api.assistants import asking, objects, requests, stream
-from llamphouse_server.api.assistants.requests import body, named
+from llamphouse_server.api.assistants.requests import body
 from llamphouse_server.api.assistants.run_object import RunObject
 from llamphouse_server.api.assistants.steps import Steps
 from llamphouse_server.api.openai import paging
@@ -36,7 +36,7 @@ async def create_with_thread(visit: Visit) -> App:
 
 
 async def create(visit: Visit) -> App:
-    fields, thread = await body(visit, ON_THREAD_KEYS), named(visit, "thread")
+    fields, thread = await body(visit, ON_THREAD_KEYS), visit.named("thread")
     streams = fields.get("stream", bool)
     said = list(map(requests.read_message, fields.children("additional_messages")))
     roster, ask = await asking.read_ask(visit, fields, thread, said)
@@ -51,7 +51,7 @@ async def create(visit: Visit) -> App:
 
 async def page(visit: Visit) -> App:
     engine, window = visit.engine, paging.read_window(visit.request.query)
-    thread = named(visit, "thread")
+    thread = visit.named("thread")
     found, more = await engine.database.read(
         partial(thread_runs.page, caller=visit.caller, thread=thread, window=window)
     )
@@ -65,7 +65,7 @@ async def get(visit: Visit) -> App:
 
 async def change(visit: Visit) -> App:
     new = requests.new_metadata(await body(visit, ("metadata",)))
-    ids = named(visit, "thread"), named(visit, "run")
+    ids = visit.named("thread"), visit.named("run")
     work = visit.engine.transact(lambda life: thread_runs.set_extra(life, visit.caller, *ids, new))
     return await _as_it_is(visit, await work)
 
@@ -95,14 +95,14 @@ async def page_steps(visit: Visit) -> App:
 
 
 async def get_step(visit: Visit) -> App:
-    id = named(visit, "step")
+    id = visit.named("step")
     if not (step := (await _stored_steps(visit)).get(id)):
-        raise NotFound(f"there is no step '{id}' in the run '{named(visit, 'run')}'")
+        raise NotFound(f"there is no step '{id}' in the run '{visit.named('run')}'")
     return json_response(step)
 
 
 async def _find(visit: Visit) -> Run:
-    ids = named(visit, "thread"), named(visit, "run")
+    ids = visit.named("thread"), visit.named("run")
     return await visit.engine.database.peek(lambda tx: thread_runs.find(tx, visit.caller, *ids))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.assistants import objects, requests
-from llamphouse_server.api.assistants.requests import body, named
+from llamphouse_server.api.assistants.requests import body
 from llamphouse_server.api.openai import files, paging
 from llamphouse_server.api.site import Visit
 from llamphouse_server.domain.errors import NotFound
@@ -30,7 +30,7 @@ async def get(visit: Visit) -> App:
 
 
 async def change(visit: Visit) -> App:
-    fields, id = await body(visit, ("metadata", "tool_resources")), named(visit, "thread")
+    fields, id = await body(visit, ("metadata", "tool_resources")), visit.named("thread")
     new = requests.new_metadata(fields) | files.new_resources(fields)
     return _thread(
         await visit.engine.transact(
@@ -40,14 +40,14 @@ async def change(visit: Visit) -> App:
 
 
 async def delete(visit: Visit) -> App:
-    id = named(visit, "thread")
+    id = visit.named("thread")
     await visit.engine.transact(lambda life: conversations.delete(life, visit.caller, id))
     return json_response(objects.deleted(id, "thread"))
 
 
 async def add_message(visit: Visit) -> App:
     said = requests.read_message(await body(visit, requests.MESSAGE_KEYS))
-    id = named(visit, "thread")
+    id = visit.named("thread")
     await visit.engine.transact(lambda life: conversations.add(life, visit.caller, id, [said]))
     return json_response(objects.message(said, id))
 
@@ -74,7 +74,7 @@ async def get_message(visit: Visit) -> App:
 
 async def change_message(visit: Visit) -> App:
     new = requests.new_metadata(await body(visit, ("metadata",)))
-    ids = named(visit, "thread"), named(visit, "message")
+    ids = visit.named("thread"), visit.named("message")
 
     def work(life: Lifecycle) -> Json:
         conversations.set_message_extra(life, visit.caller, *ids, new)
@@ -84,7 +84,7 @@ async def change_message(visit: Visit) -> App:
 
 
 async def delete_message(visit: Visit) -> App:
-    thread, id = named(visit, "thread"), named(visit, "message")
+    thread, id = visit.named("thread"), visit.named("message")
 
     def work(life: Lifecycle) -> None:
         _message(life.tx, visit)
@@ -95,7 +95,7 @@ async def delete_message(visit: Visit) -> App:
 
 
 def _find(tx: Tx, visit: Visit) -> Thread:
-    return conversations.find(tx, visit.caller, named(visit, "thread"))
+    return conversations.find(tx, visit.caller, visit.named("thread"))
 
 
 def _thread(thread: Thread) -> App:
@@ -104,7 +104,7 @@ def _thread(thread: Thread) -> App:
 
 def _message(tx: Tx, visit: Visit) -> Json:
     thread = _find(tx, visit)
-    found = conversations.message(tx, thread, named(visit, "message"))
+    found = conversations.message(tx, thread, visit.named("message"))
     if not conversations.is_said(found):
         raise NotFound(f"'{found.id}' is a tool's call or result; see the steps of its run")
     return _messages(tx, thread, [found])[0]

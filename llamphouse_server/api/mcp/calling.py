@@ -116,10 +116,8 @@ class Call:
 
     async def _moved_on(self, waiting: Json) -> Run:
         """The answer may reach any process, by any protocol, so only the store can tell."""
-        pause = 0.01
-        while (await lookups.job(self._engine.database, self._caller, self._run))[
-            "result"
-        ] == waiting:
+        database, pause = self._engine.database, 0.01
+        while (await lookups.job(database, self._caller, self._run))["result"] == waiting:
             if self._engine.stopping:
                 raise Unavailable("the server is stopping; the run still waits for its answer")
             await asyncio.sleep(pause := min(pause * 1.5, LONGEST_POLL))

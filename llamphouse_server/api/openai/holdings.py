@@ -26,9 +26,6 @@ class Holdings:
         self.visit, self.owner, self.database = visit, visit.caller.owner, visit.engine.database
         self.library = knowledge_of(visit.engine).library
 
-    def named(self, name: str) -> str:
-        return Fields(self.visit.request.params, "the path").name(name) or ""
-
     async def body(self, *keys: str) -> Fields:
         fields = Fields(await self.visit.json(), "the request")
         fields.only(keys)

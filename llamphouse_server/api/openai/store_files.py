@@ -19,7 +19,7 @@ SETTINGS = ("attributes", "chunking_strategy")
 
 
 async def store_of(held: Holdings) -> Json:
-    return await held.read(partial(stores.get, kind=stores.STORE, id=held.named("store")))
+    return await held.read(partial(stores.get, kind=stores.STORE, id=held.visit.named("store")))
 
 
 async def every(held: Holdings, store: str, batch: str | None = None) -> list[Json]:
@@ -54,18 +54,18 @@ async def page(held: Holdings) -> Json:
 
 
 async def get(held: Holdings) -> Json:
-    return await _one(held, held.named("file"))
+    return await _one(held, held.visit.named("file"))
 
 
 async def change(held: Holdings) -> Json:
     id = (await get(held))["id"]
     new: Json = {"attributes": {}} | holdings.read_settings(await held.body("attributes"))
-    await held.write(partial(_amend, store=held.named("store"), ids=[id], changes=new))
+    await held.write(partial(_amend, store=held.visit.named("store"), ids=[id], changes=new))
     return await get(held)
 
 
 async def delete(held: Holdings) -> Json:
-    id, store = (await get(held))["id"], held.named("store")
+    id, store = (await get(held))["id"], held.visit.named("store")
     await held.write(partial(records.delete, kind=stores.members(store), id=id))
     await held.index(store)
     return {"id": id, "object": "vector_store.file.deleted", "deleted": True}
@@ -73,7 +73,7 @@ async def delete(held: Holdings) -> Json:
 
 async def content(held: Holdings) -> Json:
     id = (await get(held))["id"]
-    _, chunks = await held.library.content(held.shelf(held.named("store")), id)
+    _, chunks = await held.library.content(held.shelf(held.visit.named("store")), id)
     data = [{"type": "text", "text": chunk.text} for chunk in chunks]
     kind = "vector_store.file_content.page"
     return {"object": kind, "data": data, "has_more": False, "next_page": None}
@@ -99,11 +99,11 @@ async def get_batch(held: Holdings) -> Json:
 
 
 async def page_batch(held: Holdings) -> Json:
-    return _paged(held, await every(held, held.named("store"), (await _batch(held))["id"]))
+    return _paged(held, await every(held, held.visit.named("store"), (await _batch(held))["id"]))
 
 
 async def cancel_batch(held: Holdings) -> Json:
-    batch, store = await _batch(held), held.named("store")
+    batch, store = await _batch(held), held.visit.named("store")
     ids = [m["id"] for m in await every(held, store, batch["id"]) if m["status"] == "in_progress"]
     await held.write(partial(_amend, store=store, ids=ids, changes={"cancelled": True}))
     await held.library.stop(held.shelf(store))
@@ -112,7 +112,7 @@ async def cancel_batch(held: Holdings) -> Json:
 
 
 async def _batch(held: Holdings) -> Json:
-    kind, id = stores.batches((await store_of(held))["id"]), held.named("batch")
+    kind, id = stores.batches((await store_of(held))["id"]), held.visit.named("batch")
     if not (batch := await held.read(partial(records.get, kind=kind, id=id))):
         raise NotFound(f"No batch found with id '{id}' in this vector store.")
     return batch

@@ -46,19 +46,21 @@ async def page(held: Holdings) -> Json:
 
 
 async def get(held: Holdings) -> Json:
-    return _shown(await held.read(partial(stores.get, kind=stores.FILE, id=held.named("file"))))
+    id = held.visit.named("file")
+    return _shown(await held.read(partial(stores.get, kind=stores.FILE, id=id)))
 
 
 async def content(held: Holdings) -> Response:
     def read(tx: Tx, owner: str) -> bytes:
-        return uploads.get(tx, owner, stores.get(tx, owner, stores.FILE, held.named("file"))["id"])
+        file = stores.get(tx, owner, stores.FILE, held.visit.named("file"))
+        return uploads.get(tx, owner, file["id"])
 
-    headers = [("content-disposition", "attachment"), ("x-content-type-options", "nosniff")]
+    headers = [("content-disposition", "attachment")]
     return Response(await held.read(read), 200, "application/octet-stream", headers)
 
 
 async def delete(held: Holdings) -> Json:
-    id = held.named("file")
+    id = held.visit.named("file")
     await asyncio.gather(*map(held.index, await held.write(partial(stores.delete_file, id=id))))
     return {"id": id, "object": "file", "deleted": True}
 

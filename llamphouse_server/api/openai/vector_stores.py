@@ -29,7 +29,7 @@ async def get(held: Holdings) -> Json:
 
 
 async def change(held: Holdings) -> Json:
-    id, changes = held.named("store"), read_labels(await held.body(*LABELS))
+    id, changes = held.visit.named("store"), read_labels(await held.body(*LABELS))
 
     def work(tx: Tx, owner: str) -> Json:
         store = stores.get(tx, owner, stores.STORE, id, lock=True)
@@ -39,7 +39,7 @@ async def change(held: Holdings) -> Json:
 
 
 async def delete(held: Holdings) -> Json:
-    id = held.named("store")
+    id = held.visit.named("store")
     await held.write(partial(stores.delete, store=id))
     await held.library.drop(held.shelf(id))
     return {"id": id, "object": "vector_store.deleted", "deleted": True}

@@ -109,9 +109,7 @@ async def _form(visit: Visit, *names: str) -> list[str]:
 
 
 def _client(visit: Visit) -> str:
-    request = visit.request
-    said = request.headers if request.client in visit.site.trusted_proxies else {}
-    return said.get("x-forwarded-for", "").rpartition(",")[2].strip() or request.client or ""
+    return visit.forwarded("for").rpartition(",")[2].strip() or visit.request.client or ""
 
 
 async def _welcome(visit: Visit, user: User) -> App:

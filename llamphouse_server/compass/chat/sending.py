@@ -6,7 +6,7 @@ from llamphouse.wire.strict_json import Json
 from llamphouse_server.api.site import Visit
 from llamphouse_server.compass.viewer import Viewer
 from llamphouse_server.domain.fields import Fields
-from llamphouse_server.domain.messages import IMAGE_TYPES, Message, read_image
+from llamphouse_server.domain.messages import IMAGE_TYPES, Message, read_text_and_images
 from llamphouse_server.engine.chats import sending
 from llamphouse_server.engine.chats.sending import Letter
 
@@ -38,9 +38,7 @@ async def send(visit: Visit, viewer: Viewer, asked: Fields) -> Json:
 
 
 def _message(asked: Fields) -> Message:
-    text, images = asked.require("text", str), tuple(map(read_image, asked.children("images")))
-    if not (text.strip() or images):
-        asked.refuse("text", "is blank; send some text or an image")
+    text, images = read_text_and_images(asked)
     if any(image.media_type not in IMAGE_TYPES for image in images):
         asked.refuse("images", "must be PNG, JPEG, GIF or WebP")
     return Message("user", text, images)

@@ -18,7 +18,7 @@ from llamphouse_server.store.interface import Tx
 
 def _which(visit: Visit) -> tuple[str, str]:
     """The owner, and the id in the path."""
-    return visit.caller.owner, Fields(visit.request.params, "the path").name("id") or ""
+    return visit.caller.owner, visit.named("id")
 
 
 async def listing(visit: Visit, viewer: Viewer, asked: Fields) -> Json:

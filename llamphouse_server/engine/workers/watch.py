@@ -45,7 +45,7 @@ class Watch:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler, self._worker = scheduler, scheduler.worker
         self._loop = asyncio.get_running_loop()
-        self._notified = hasattr(scheduler.database, "notifier")
+        self._notified = scheduler.database.notifier is not None
         longest = NOTIFIED_SWEEP_SECONDS if self._notified else SWEEP_SECONDS
         self._period = min(longest, self._worker.lease_seconds / 5)  # A sweep renews leases.
         self._sweep_at = 0.0 if self._worker.role == "server" else self._later(self._period)
@@ -64,7 +64,7 @@ class Watch:
 
     async def keep(self) -> None:
         scheduler = self._scheduler
-        if notifier := getattr(scheduler.database, "notifier", None):
+        if notifier := scheduler.database.notifier:
             notifier.listen(self._heard)
         while True:
             changed = not self._notified and scheduler.database.changed_elsewhere()
